@@ -1,0 +1,1 @@
+"""Models, each written as a formula on the engine."""

@@ -1,0 +1,1 @@
+"""Spectrograms, excitations and envelopes."""
