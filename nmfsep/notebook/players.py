@@ -1,0 +1,68 @@
+"""Players for sounds that are to be compared."""
+
+import html
+import io
+from collections.abc import Mapping
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import ArrayLike
+
+from nmfsep.errors import InputError
+from nmfsep.notebook.markup import Html, data_url, prose
+
+LOUDEST = 0.7  # a decoded MP3 overshoots the peaks that went in
+MP3_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
+
+
+def listen(sounds: Mapping[str, ArrayLike], rate: int = 16000, *, peak: float = 0.0) -> Html:
+    """A row of labelled players with one gain, so that a quieter sound stays quieter.
+
+    Each sound is (samples,) or (channels, samples). The largest sample of the row sets the gain.
+    To share a gain between rows, or between a widget's frames, pass their largest sample as `peak`.
+    """
+    if not sounds:
+        raise InputError("there is nothing to listen to")
+    if rate <= 0:
+        raise InputError(f"the sample rate must be positive, not {rate}")
+    checked = {label: _checked(label, audio) for label, audio in sounds.items()}
+    peak = max(peak, *(np.abs(audio).max() for audio in checked.values()))
+    gain = LOUDEST / peak if peak > 0 else 1.0
+    players = "".join(_player(label, _mp3(gain * audio, rate)) for label, audio in checked.items())
+    return Html(
+        '<div style="display:grid;grid-template-columns:repeat(auto-fill,minmax(210px,1fr));'
+        f'align-items:end;gap:0.5em 1em;margin:0.5em 0">{players}</div>'
+    )
+
+
+def _checked(label: str, sound: ArrayLike) -> np.ndarray:
+    audio = np.atleast_2d(np.asarray(sound, dtype=float))
+    if audio.ndim > 2 or len(audio) > 2 or audio.size < 2:
+        raise InputError(
+            f"{label!r} has shape {np.shape(sound)}, not (samples,) or (1 or 2 channels, samples)"
+        )
+    if not np.isfinite(audio).all():
+        raise InputError(f"{label!r} has samples that are NaN or infinite")
+    return audio
+
+
+def _mp3(audio: np.ndarray, rate: int) -> bytes:
+    samples = audio.T
+    if rate not in MP3_RATES:
+        samples, rate = soxr.resample(samples, rate, MP3_RATES[-1]), MP3_RATES[-1]
+    file = io.BytesIO()
+    # Light compression: the artefacts that one hears should be the method's.
+    soundfile.write(
+        file, samples, int(rate), format="MP3", bitrate_mode="VARIABLE", compression_level=0.1
+    )
+    return file.getvalue()
+
+
+def _player(label: str, mp3: bytes) -> str:
+    return (
+        f'<div><div style="font-size:0.9em">{prose(label)}</div>'
+        f'<audio controls preload="none" aria-label="{html.escape(str(label))}" '
+        'style="display:block;width:100%;height:40px" '
+        f'src="{data_url(mp3, "audio/mpeg")}"></audio></div>'
+    )
