@@ -1,0 +1,155 @@
+"""What every page promises its reader."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+# The elements that match a selector, in the page and in every frame of its widgets.
+EVERYWHERE = """selector => [
+    document.querySelector("article"),
+    ...[...document.querySelectorAll(".explore template")].map(template => template.content),
+].flatMap(root => [...root.querySelectorAll(selector)])"""
+
+PEAKS = f"""async () => {{
+    const decoder = new OfflineAudioContext(1, 1, 16000), peaks = [];
+    for (const player of ({EVERYWHERE})("audio")) {{
+        const file = await fetch(player.getAttribute("src"));
+        const samples = (await decoder.decodeAudioData(await file.arrayBuffer())).getChannelData(0);
+        peaks.push([player.ariaLabel, samples.reduce((peak, x) => Math.max(peak, Math.abs(x)), 0)]);
+    }}
+    return peaks;
+}}"""
+
+PICTURES = f"""() => Promise.all(({EVERYWHERE})("img").map(async element => {{
+    const copy = new Image();
+    copy.src = element.getAttribute("src");
+    await copy.decode();
+    return {{source: copy.src.slice(0, 200), alt: element.alt, width: copy.naturalWidth}};
+}}))"""
+
+# MathJax draws an unknown command in red instead of reporting it.
+BAD_MATHS = "[data-mjx-error], [data-mml-node=mtext][fill=red], .math:not(:has(mjx-container))"
+
+
+def is_chapter(name):
+    return name.startswith("0")
+
+
+def controls(widget):
+    """One field for each control; of radio buttons, the one that the Tab key reaches."""
+    return widget.locator("form").locator(
+        "input:not([type=radio]), input[type=radio]:checked, select"
+    )
+
+
+def shown(widget):
+    """What a frame shows, less the identifiers that MathJax makes up each time."""
+    return widget.locator(".explore-frame").evaluate(
+        """frame => [frame.textContent, ...[...frame.querySelectorAll("[src]")].map(e => e.src)]"""
+    )
+
+
+def at_its_end(field):
+    return field.evaluate("field => field.value == (field.max ?? field.length - 1)")
+
+
+def use_keyboard(field):
+    if field.get_attribute("type") == "checkbox":
+        field.press("Space")
+    else:
+        field.press("ArrowLeft" if at_its_end(field) else "ArrowRight")
+
+
+def use_pointer(field):
+    kind = field.get_attribute("type")
+    if kind == "checkbox":
+        field.click()
+    elif kind == "radio":
+        field.locator("xpath=../..").locator("input:not(:checked)").first.click()
+    elif kind == "range":
+        box = field.bounding_box()
+        x = 2 if at_its_end(field) else box["width"] - 2
+        field.click(position={"x": x, "y": box["height"] / 2})
+    else:
+        field.select_option(index=0 if at_its_end(field) else int(field.input_value()) + 1)
+
+
+def operate(widget, field, use):
+    """Use a control and wait for the frame to be replaced."""
+    old = widget.locator(".explore-frame > *").first.element_handle()
+    use(field)
+    widget.page.wait_for_function("old => !old.isConnected", arg=old)
+
+
+@pytest.mark.parametrize(("screen", "use"), [("wide", use_keyboard), ("phone", use_pointer)])
+def test_each_control_changes_its_widget_and_moves_nothing_else(page, name, source, use):
+    widgets = page.locator(".explore").all()
+    assert len(widgets) >= len(re.findall(r"^explore\(", source, re.MULTILINE))
+    assert len(widgets) >= 2 or not is_chapter(name)
+    for number, widget in enumerate(widgets, 1):
+        expect(widget.locator(".explore-frame")).to_have_attribute("style", re.compile("height"))
+        assert controls(widget).count() > 0
+        for field in controls(widget).all():
+            expect(field).to_have_accessible_name(re.compile(r"\w"))
+            which = f"{field.get_attribute('name')} of widget {number}"
+            before, height = shown(widget), widget.bounding_box()["height"]
+            operate(widget, field, use)
+            assert shown(widget) != before, f"{which} changes nothing"
+            assert widget.bounding_box()["height"] == pytest.approx(height, abs=1), which
+            expect(widget.locator(BAD_MATHS)).to_have_count(0)
+
+
+def test_each_player_has_a_label_and_an_unclipped_sound(page, name):
+    peaks = page.evaluate(PEAKS)
+    assert peaks or not is_chapter(name)
+    assert [(label, peak) for label, peak in peaks if not (label and 1e-3 < peak < 1)] == []
+
+
+def test_a_sound_stops_when_its_frame_goes(page):
+    widgets = page.locator(".explore:has(.explore-frame audio)").all()
+    if not widgets:
+        pytest.skip("no widget here has a player")
+    for widget in widgets:
+        player = widget.locator(".explore-frame audio").first.element_handle()
+        # A browser plays nothing until the reader has touched the page.
+        widget.locator(".explore-frame").click(position={"x": 1, "y": 1})
+        player.evaluate("player => { player.loop = true; return player.play() }")
+        assert not player.evaluate("player => player.paused")
+        operate(widget, controls(widget).first, use_keyboard)
+        assert player.evaluate("player => player.paused")
+
+
+def test_pictures_load_and_are_described(page, name):
+    pictures = page.evaluate(PICTURES)
+    assert pictures or not is_chapter(name)
+    for picture in pictures:
+        assert picture["width"] > 0
+        # Sphinx gives a figure that lacks `caption(...)` its file name as alt text.
+        assert picture["alt"].strip() and "_images/" not in picture["alt"], picture["source"]
+
+
+def test_media_are_not_embedded(page):
+    assert page.evaluate(f"({EVERYWHERE})('[src^=\"data:\"]').length") == 0
+
+
+def test_equations_render(page, name, source):
+    if is_chapter(name) or "$$" in source:
+        assert page.locator("article mjx-container svg").count() > 0
+    assert page.locator("article").locator(BAD_MATHS).all_text_contents() == []
+
+
+@pytest.mark.parametrize("screen", ["wide", "phone"])
+def test_nothing_overflows_sideways(page):
+    # The theme clips what sticks out of the article, so the window alone would not show it.
+    for selector in ("html", ".bd-article-container", "article"):
+        excess = page.locator(selector).evaluate("box => box.scrollWidth - box.clientWidth")
+        assert excess <= 1, f"{selector} is {excess} px too narrow for its content"
+
+
+@pytest.mark.parametrize("screen", ["phone"])
+def test_the_menu_opens_on_a_phone(page):
+    link = page.locator(".bd-docs-nav a").first
+    expect(link).not_to_be_in_viewport()
+    page.locator(".primary-toggle:visible").click()
+    expect(link).to_be_in_viewport()
