@@ -1,0 +1,176 @@
+"""Read a recording with soundfile where that is exact, and with PyAV (FFmpeg) otherwise."""
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import numpy as np
+import soundfile
+
+from nmfsep.errors import InputError
+from nmfsep.signals.samples import as_audio
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
+
+# How WAV, AIFF, AU, FLAC, Ogg and SPHERE files begin. MP3 is left to PyAV: soundfile reads
+# only the start of a variable-rate one that states no length, and prints to stderr.
+SOUNDFILE_SIGNATURES = (b"RIFF", b"RF64", b"riff", b"FORM", b".snd", b"fLaC", b"OggS", b"NIST")
+# A program that writes to a pipe cannot go back to fill in the size, and claims 2 or 4 GB.
+PLACEHOLDER_SIZE = 0x7F00_0000
+UNKNOWN_LENGTH = 2**63 - 1
+LONGEST_OGG_PAGE = 65_307
+OGG_SERIAL = slice(14, 18)
+
+
+def read_audio(path: str | Path) -> tuple[np.ndarray, int]:
+    """Read an audio file, or the sound track of a video.
+
+    The content decides the format, whatever the extension. A codec's added samples are removed
+    where the file records them, so an MP3 or m4a lines up with its source.
+
+    Returns
+    -------
+    audio : ndarray of float32, (samples,) for mono and otherwise (channels, samples)
+    rate : int
+    """
+    path = Path(path)
+    try:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder, not an audio file")
+        if path.stat().st_size == 0:
+            raise InputError(f"{path} is empty")
+        header = soundfile_header(path)
+        if _is_cut_ogg(path) or (header and _is_shorter_than_promised(path, header.extra_info)):
+            raise InputError(f"{path} is truncated: it ends before its sound does")
+        audio, rate = _read_with_soundfile(path) if header else _read_with_pyav(path)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    return as_audio(audio[0] if len(audio) == 1 else audio, rate, name=str(path)), rate
+
+
+def soundfile_header(path: Path) -> "soundfile._SoundFileInfo | None":
+    """Give a file's header if soundfile can read the whole file, and otherwise None."""
+    head = _head(path)
+    if not head.startswith(SOUNDFILE_SIGNATURES):
+        return None
+    if head.startswith(b"OggS") and head[OGG_SERIAL] != _last_ogg_page(path)[OGG_SERIAL]:
+        return None  # soundfile would stop after the first of several streams
+    try:
+        header = soundfile.info(soundfile_name(path))
+    except soundfile.LibsndfileError:
+        return None
+    return header if 0 < header.frames < UNKNOWN_LENGTH else None
+
+
+def soundfile_name(path: Path) -> str | bytes:
+    """Spell a path for soundfile, which fails on undecodable names and takes "-" for a pipe."""
+    return str(path.absolute()) if os.name == "nt" else bytes(path.absolute())
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(1024)
+
+
+def _is_shorter_than_promised(path: Path, log: str) -> bool:
+    """libsndfile reads what is left of a truncated file, and at most notes it in its log."""
+    if count := re.match(rb"NIST_1A.*?sample_count -i (\d+)", _head(path), re.DOTALL):
+        return soundfile.info(soundfile_name(path)).frames < int(count[1])
+    sizes = re.findall(r"(?i)(?:riff|form|data)(?: size)? *: (\d+) \(should be (\d+)\)", log)
+    slack = 64  # some programs count the header's own bytes
+    return any(int(found) + slack < int(promised) < PLACEHOLDER_SIZE for promised, found in sizes)
+
+
+def _last_ogg_page(path: Path) -> bytes:
+    with path.open("rb") as file:
+        file.seek(-min(LONGEST_OGG_PAGE, path.stat().st_size), os.SEEK_END)
+        tail = file.read()
+    return tail[max(tail.rfind(b"OggS"), 0) :]
+
+
+def _is_cut_ogg(path: Path) -> bool:
+    """Ogg states no total length, but each page states its own (RFC 3533, section 6)."""
+    if not _head(path).startswith(b"OggS"):
+        return False
+    page = _last_ogg_page(path)
+    return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+
+
+def _read_with_soundfile(path: Path) -> tuple[np.ndarray, int]:
+    try:
+        audio, rate = soundfile.read(soundfile_name(path), dtype="float32", always_2d=True)
+    except soundfile.LibsndfileError as error:
+        raise InputError(f"{path} is truncated or damaged") from error
+    return np.ascontiguousarray(audio.T), rate
+
+
+def open_with_pyav(file: BinaryIO) -> "InputContainer":
+    """Open a file object and allow no protocol, so no name or playlist can lead elsewhere."""
+    import av
+
+    options = {"protocol_whitelist": "none"}
+    return av.open(file, "r", container_options=options, metadata_errors="replace")
+
+
+def _read_with_pyav(path: Path) -> tuple[np.ndarray, int]:
+    import av
+
+    try:
+        with path.open("rb") as file, open_with_pyav(file) as container:
+            if not container.streams.audio:
+                raise InputError(f"{path} has no sound track")
+            return _decode(container, path)
+    except (av.FFmpegError, OSError) as error:
+        raise InputError(f"{path} is not audio, or is truncated or damaged") from error
+
+
+def _decode(container: "InputContainer", path: Path) -> tuple[np.ndarray, int]:
+    import av
+
+    stream, kind = container.streams.audio[0], container.format.name
+    if stream.codec_context is None:
+        raise InputError(f"{path} has a sound track in an unknown codec")
+    frames, ends = [], {stream.index: 0.0}
+    for packet in container.demux():
+        if packet.pts is not None:
+            end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+            ends[packet.stream.index] = max(end, ends.get(packet.stream.index, 0))
+        if packet.stream is stream:
+            try:
+                frames += stream.decode(packet)
+            except av.InvalidDataError:
+                if kind != "mp3":  # tags may lie between an MP3's frames
+                    raise
+    promised = _promised_end(container)
+    if max(ends.values()) < promised - 0.1:
+        raise InputError(f"{path} is truncated: it ends before its sound does")
+    if not frames:
+        raise InputError(f"{path} has no samples")
+    if len({(frame.rate, frame.layout.nb_channels) for frame in frames}) > 1:
+        raise InputError(f"{path} changes its rate or its channels part of the way through")
+
+    rate, channels = frames[0].rate, frames[0].layout.nb_channels
+    to_floats = av.AudioResampler("flt")  # interleaved: PyAV mishandles eight planes or more
+    blocks = [block.to_ndarray() for frame in frames for block in to_floats.resample(frame)]
+    audio = np.concatenate(blocks, axis=1).reshape(-1, channels)
+    if "mp4" in kind:  # FFmpeg drops AAC's leading samples, but not the last frame's padding
+        # The header's clock may be as coarse as 1/600 s; the packets' counts samples.
+        end = ends[stream.index] if abs(ends[stream.index] - promised) < 0.002 else promised
+        padding = len(audio) - round(end * rate)
+        if 0 < padding < frames[-1].samples:
+            audio = audio[:-padding]
+    return np.ascontiguousarray(audio.T), rate
+
+
+def _promised_end(container: "InputContainer") -> float:
+    """Give the end in seconds that the header states, or 0 where FFmpeg only guesses it."""
+    stream, kind = container.streams.audio[0], container.format.name
+    # An MP3 states its length in the same tag as its encoder's delay.
+    if kind in ("aac", "ac3", "eac3", "amr") or (kind == "mp3" and not stream.start_time):
+        return 0
+    if stream.duration and stream.time_base:
+        delay = (stream.start_time or 0) if kind == "mp3" else 0
+        return float((delay + stream.duration) * stream.time_base)
+    return (container.duration or 0) / 1e6
