@@ -1,0 +1,190 @@
+"""Score an estimate of the speech against the clean speech. Higher is better throughout.
+
+SDR, SIR and SAR are BSS-Eval's (Vincent, Gribonval and Févotte, 2006), as mir_eval's
+`bss_eval_sources` computes them without permutation. They split the estimate in three:
+
+    estimate = target + interference + artefacts
+
+The target is what a short filter can make of the speech, the interference is what filtering
+the noise adds to that, and the artefacts are the rest.
+
+Signals are (samples,) or (channels, samples), and all of one shape. Several channels give the
+mean of their scores. Ratios stop at 150 dB either way, so a perfect estimate scores 150.
+"""
+
+import warnings
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nmfsep.errors import InputError
+from nmfsep.signals.samples import as_audio, resample
+
+FILTER_TAPS = 512
+LARGEST_RATIO = 1e15
+# PESQ's C code overruns its tables after 50 utterances, and one can recur every 0.39 s.
+PESQ_PIECE_SECONDS = 18
+WORST_PESQ = 1.0
+
+
+def score(
+    reference: ArrayLike, estimate: ArrayLike, rate: int, *, noise: ArrayLike | None = None
+) -> dict[str, float | None]:
+    """Give every score of an estimate.
+
+    Parameters
+    ----------
+    reference, estimate : array, (samples,) or (channels, samples)
+        The clean speech, and what a separator made of the mixture.
+    rate : int
+    noise : array, optional
+        The noise that was added to the speech.
+
+    Returns
+    -------
+    dict
+        `sdr` and `si_sdr` in dB, then `sir` and `sar` if the noise is given, then `pesq`
+        (narrow-band) and `pesq_wb`. A PESQ that cannot be computed is None, with a warning.
+    """
+    scores: dict[str, float | None] = {
+        "sdr": sdr(reference, estimate),
+        "si_sdr": si_sdr(reference, estimate),
+    }
+    if noise is not None:
+        channels = _channels(rate, reference=reference, estimate=estimate, noise=noise)
+        scores["sir"], scores["sar"] = np.mean([_sir_sar(*c) for c in channels], axis=0).tolist()
+    scores["pesq"] = narrow = pesq(reference, estimate, rate)
+    # Whatever stopped one would stop the other, and one warning is enough.
+    scores["pesq_wb"] = None if narrow is None else pesq(reference, estimate, rate, wide=True)
+    return scores
+
+
+def sdr(reference: ArrayLike, estimate: ArrayLike) -> float:
+    """Give the signal-to-distortion ratio in dB, which forgives a short filter."""
+    ratios = []
+    for speech, heard in _channels(reference=reference, estimate=estimate):
+        target = _project(heard, [speech])
+        ratios.append(_decibels(target, _with_tail(heard) - target))
+    return float(np.mean(ratios))
+
+
+def si_sdr(reference: ArrayLike, estimate: ArrayLike) -> float:
+    """Give the scale-invariant SDR in dB, which forgives only a gain. Means are not removed."""
+    ratios = []
+    for speech, heard in _channels(reference=reference, estimate=estimate):
+        target = speech * (heard @ speech) / (speech @ speech)
+        ratios.append(_decibels(target, heard - target))
+    return float(np.mean(ratios))
+
+
+def pesq(
+    reference: ArrayLike, estimate: ArrayLike, rate: int, *, wide: bool = False
+) -> float | None:
+    """Give PESQ, which predicts listeners' opinion from about 1 (bad) to 4.5 (no audible loss).
+
+    It is computed at 16 kHz, or at 8 kHz for 8 kHz audio, and is narrow-band unless `wide`.
+    A recording over 18 s gets the mean of equal pieces, leaving out those with no speech.
+    Where PESQ cannot be computed, the result is None and a warning says why.
+    """
+    channels = _channels(rate, reference=reference, estimate=estimate)
+    try:
+        return float(np.mean([_pesq(speech, heard, rate, wide) for speech, heard in channels]))
+    except ImportError:
+        reason = 'the pesq package is missing; pip install ".[pesq]" adds it'
+    except InputError as error:
+        reason = str(error)
+    warnings.warn(f"no {'wide-band ' if wide else ''}PESQ: {reason}", stacklevel=2)
+    return None
+
+
+def _channels(rate: int = 16_000, **signals: ArrayLike) -> list[tuple[np.ndarray, ...]]:
+    """Check the signals against the reference, and give a tuple of them for each channel."""
+    arrays = {
+        name: np.atleast_2d(as_audio(signal, rate, name=f"the {name}")).astype(float)
+        for name, signal in signals.items()
+    }
+    for name, array in arrays.items():
+        sizes = zip(("channels", "samples"), array.shape, arrays["reference"].shape, strict=True)
+        for unit, found, expected in sizes:
+            if found != expected:
+                raise InputError(
+                    f"the {name} and the reference differ in their number of {unit}: "
+                    f"{found} and {expected}"
+                )
+        if not array.any(axis=1).all():
+            state = "has a silent channel" if array.any() else "is silent"
+            raise InputError(f"the {name} {state}, so no score is defined")
+    return list(zip(*arrays.values(), strict=True))
+
+
+def _sir_sar(speech: np.ndarray, heard: np.ndarray, noise: np.ndarray) -> tuple[float, float]:
+    target = _project(heard, [speech])
+    explained = _project(heard, [speech, noise])
+    return (
+        _decibels(target, explained - target),
+        _decibels(explained, _with_tail(heard) - explained),
+    )
+
+
+def _project(signal: np.ndarray, sources: list[np.ndarray]) -> np.ndarray:
+    """Give the sum of filtered `sources` that is nearest to `signal` in least squares."""
+    from scipy import fft, linalg
+
+    length = len(signal) + FILTER_TAPS - 1
+    size = fft.next_fast_len(length, real=True)
+    spectrum, spectra = fft.rfft(signal, size), fft.rfft(sources, size)
+    lags = np.arange(FILTER_TAPS)
+
+    def correlate(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return fft.irfft(a.conj() * b, size)
+
+    # The normal equations. Delayed copies of one source have a Toeplitz Gram matrix.
+    products = correlate(spectra, spectrum)[:, lags].ravel()
+    if len(sources) == 1:
+        filters = linalg.solve_toeplitz(correlate(spectra[0], spectra[0])[lags], products)
+    else:
+        gram = np.block([[correlate(a, b)[lags[:, None] - lags] for b in spectra] for a in spectra])
+        try:
+            filters = np.linalg.solve(gram, products)
+        except np.linalg.LinAlgError:  # the noise is a copy of the speech
+            filters = np.linalg.lstsq(gram, products)[0]
+    responses = fft.rfft(filters.reshape(len(sources), FILTER_TAPS), size)
+    return fft.irfft((responses * spectra).sum(axis=0), size)[:length]
+
+
+def _with_tail(signal: np.ndarray) -> np.ndarray:
+    """Pad a signal to the length that it has once filtered."""
+    return np.pad(signal, (0, FILTER_TAPS - 1))
+
+
+def _decibels(wanted: np.ndarray, unwanted: np.ndarray) -> float:
+    with np.errstate(divide="ignore"):
+        ratio = (wanted @ wanted) / (unwanted @ unwanted)
+    return float(10 * np.log10(np.clip(ratio, 1 / LARGEST_RATIO, LARGEST_RATIO)))
+
+
+def _pesq(speech: np.ndarray, heard: np.ndarray, rate: int, wide: bool) -> float:
+    import pesq as p862
+
+    if wide and rate == 8000:
+        raise InputError("the audio is at 8 kHz")
+    pesq_rate = 8000 if rate == 8000 else 16000
+    pair = resample(np.stack([speech, heard]), rate, pesq_rate)
+    count = max(1, int(np.ceil(pair.shape[1] / (PESQ_PIECE_SECONDS * pesq_rate))))
+    opinions = []
+    for clean, degraded in np.array_split(pair, count, axis=1):
+        # PESQ would turn a long pause up and take its hiss for speech.
+        if clean @ clean < 1e-3 * (pair[0] @ pair[0]) / count:
+            continue
+        if not degraded.any():  # PESQ would divide by its level
+            opinions.append(WORST_PESQ)
+            continue
+        try:
+            opinions.append(p862.pesq(pesq_rate, clean, degraded, "wb" if wide else "nb"))
+        except p862.BufferTooShortError as error:
+            raise InputError("the audio is shorter than a quarter of a second") from error
+        except p862.NoUtterancesError:
+            continue
+    if not opinions:
+        raise InputError("it finds no speech in the reference")
+    return float(np.mean(opinions))
