@@ -1,0 +1,195 @@
+"""A model's formula: free and fixed factors joined by ``@``, ``*`` and ``+``.
+
+Each operation knows its value, and how to pull a gradient back to one of its operands.
+"""
+
+from __future__ import annotations
+
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from nmfsep.errors import InputError
+
+# A matrix, or one number that stands for a matrix full of it.
+Part = np.ndarray | float
+
+_births = count()
+
+
+def as_matrix(values: ArrayLike, name: str) -> np.ndarray:
+    """Check a non-negative matrix. float32 stays float32; all else becomes float64."""
+    matrix = np.asarray(values)
+    if matrix.dtype.kind == "c":
+        raise InputError(f"{name} is complex: take its magnitude, np.abs({name})")
+    if matrix.dtype.kind not in "biuf":
+        raise InputError(f"{name} must be a dense array of numbers, not {type(values).__name__}")
+    if matrix.ndim != 2 or matrix.size == 0:
+        raise InputError(f"{name} must be a non-empty matrix, but its shape is {matrix.shape}")
+    lowest, highest = matrix.min(), matrix.max()
+    if not (np.isfinite(lowest) and np.isfinite(highest)):
+        raise InputError(f"{name} holds NaN or infinite values")
+    if lowest < 0:
+        raise InputError(f"{name} has negative values (use magnitudes or powers, not decibels)")
+    return np.ascontiguousarray(matrix, np.float32 if matrix.dtype == np.float32 else np.float64)
+
+
+class Node:
+    """Any part of a formula. ``node.value`` is its matrix, for the factors as they are now."""
+
+    __array_ufunc__ = None  # so that numpy leaves `array @ node` to us
+
+    def __init__(self, shape: tuple[int, ...], *operands: Node) -> None:
+        self.shape = shape
+        self.operands = operands
+        self.birth = next(_births)  # a node is always younger than its operands
+        self.below: set[Node] = {self}.union(*(operand.below for operand in operands))
+
+    @property
+    def value(self) -> np.ndarray:
+        raise NotImplementedError
+
+    def __matmul__(self, other: Node | ArrayLike) -> Node:
+        return MatrixProduct(self, _as_node(other))
+
+    def __rmatmul__(self, other: ArrayLike) -> Node:
+        return MatrixProduct(_as_node(other), self)
+
+    def __mul__(self, other: Node | ArrayLike) -> Node:
+        return ElementwiseProduct(self, _as_node(other))
+
+    def __add__(self, other: Node | ArrayLike) -> Node:
+        return Sum(self, _as_node(other))
+
+    __rmul__ = __mul__
+    __radd__ = __add__
+
+
+def _as_node(operand: Any) -> Node:
+    if isinstance(operand, Node):
+        return operand
+    return Fixed([[operand]] if np.isscalar(operand) else operand)
+
+
+class Factor(Node):
+    """A matrix at the bottom of a formula. Assign to ``value``; never write into it."""
+
+    matrix: Any = None
+
+    @property
+    def value(self) -> np.ndarray:
+        if self.matrix is None:
+            raise InputError("this factor has no value until it is fitted")
+        return self.matrix
+
+    @value.setter
+    def value(self, matrix: np.ndarray) -> None:
+        self.matrix = matrix
+
+
+class Fixed(Factor):
+    """A factor that fitting leaves alone. Plain arrays in a formula become one.
+
+    On either side of ``@`` it may be a scipy sparse array.
+    """
+
+    def __init__(self, matrix: Any) -> None:
+        if sparse.issparse(matrix):
+            as_matrix([[matrix.min(), matrix.max()]], "a fixed factor")
+            self.matrix = matrix
+        else:
+            self.matrix = as_matrix(matrix, "a fixed factor")
+        super().__init__(self.matrix.shape)
+
+
+class Free(Factor):
+    """A factor that fitting estimates, from a given `start` or a random one of some `shape`.
+
+    Entries that start at zero stay at zero.
+    """
+
+    def __init__(
+        self, start: ArrayLike | None = None, *, shape: tuple[int, int] | None = None
+    ) -> None:
+        if start is not None and shape is None:
+            self.matrix = as_matrix(start, "a free factor's start").copy()
+            super().__init__(self.matrix.shape)
+        elif start is None and shape is not None and len(shape) == 2 and min(shape) > 0:
+            super().__init__(tuple(shape))
+        else:
+            raise InputError("write Free(matrix) or Free(shape=(rows, columns))")
+
+
+class Operation(Node):
+    """Two operands combined. The value is kept until one of them changes."""
+
+    _computed_from: tuple[Any, Any] = (None, None)
+
+    @property
+    def value(self) -> np.ndarray:
+        left, right = self.operands[0].value, self.operands[1].value
+        if left is not self._computed_from[0] or right is not self._computed_from[1]:
+            self._value, self._computed_from = self.combine(left, right), (left, right)
+        return self._value
+
+    def combine(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def pull(self, Z: Part, side: int) -> Part:
+        """Turn a gradient Z for this node into one for its left (0) or right (1) operand."""
+        raise NotImplementedError
+
+
+class MatrixProduct(Operation):
+    def __init__(self, left: Node, right: Node) -> None:
+        if left.shape[1] != right.shape[0]:
+            raise InputError(f"shapes do not match in {left.shape} @ {right.shape}")
+        super().__init__((left.shape[0], right.shape[1]), left, right)
+
+    def combine(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(left @ right)
+
+    def pull(self, Z: Part, side: int) -> Part:
+        other = self.operands[1 - side].value
+        if isinstance(Z, np.ndarray):
+            return other.T @ Z if side else Z @ other.T
+        # A product with a constant matrix is only a sum.
+        sums = other.sum(axis=0)[:, None] if side else other.sum(axis=1)
+        return np.broadcast_to(Z * sums, self.operands[side].shape)
+
+
+class Elementwise(Operation):
+    """An operation that repeats a single row or column as numpy does."""
+
+    def __init__(self, left: Node, right: Node) -> None:
+        try:
+            super().__init__(np.broadcast_shapes(left.shape, right.shape), left, right)
+        except ValueError:
+            raise InputError(f"shapes {left.shape} and {right.shape} do not match") from None
+
+    def fold(self, Z: Part, side: int) -> Part:
+        """Add up the gradient over the copies of an operand that was repeated."""
+        shape = self.operands[side].shape
+        if shape == self.shape:
+            return Z
+        repeated = tuple(axis for axis in (0, 1) if shape[axis] == 1)
+        return np.broadcast_to(Z, self.shape).sum(axis=repeated, keepdims=True)
+
+
+class ElementwiseProduct(Elementwise):
+    def combine(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return left * right
+
+    def pull(self, Z: Part, side: int) -> Part:
+        return self.fold(np.broadcast_to(Z * self.operands[1 - side].value, self.shape), side)
+
+
+class Sum(Elementwise):
+    def combine(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return left + right
+
+    def pull(self, Z: Part, side: int) -> Part:
+        return self.fold(Z, side)

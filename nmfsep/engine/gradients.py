@@ -1,0 +1,39 @@
+"""The chain rule, applied apart to the negative and positive parts of the gradient."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nmfsep.engine.expressions import Node, Operation, Part
+from nmfsep.engine.penalties import Penalty
+
+
+def gradient_parts(factor: Node, terms: Sequence[Penalty]) -> tuple[Part, Part]:
+    """The negative and positive parts of the cost's gradient for one factor.
+
+    Each term's two parts are pulled back through the formula, from the top down to the factor.
+    """
+    parts: dict[Node, tuple[Part, Part]] = {}
+
+    def receive(node: Node, negative: Part, positive: Part) -> None:
+        earlier = parts.get(node, (0.0, 0.0))
+        parts[node] = _add(earlier[0], negative), _add(earlier[1], positive)
+
+    for term in terms:
+        if factor in term.node.below:
+            receive(term.node, *term.parts())
+    # The youngest node has already heard from everything that is built on it.
+    while isinstance(node := max(parts, key=lambda node: node.birth), Operation):
+        above = parts.pop(node)
+        for side, operand in enumerate(node.operands):
+            if factor in operand.below:
+                receive(operand, *(Z if _is_zero(Z) else node.pull(Z, side) for Z in above))
+    return parts[factor]
+
+
+def _is_zero(part: Part) -> bool:
+    return not isinstance(part, np.ndarray) and part == 0
+
+
+def _add(a: Part, b: Part) -> Part:
+    return b if _is_zero(a) else a if _is_zero(b) else a + b

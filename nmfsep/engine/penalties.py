@@ -1,0 +1,129 @@
+"""Penalties: terms added to the cost to say what a good factor looks like."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nmfsep.engine.expressions import Node, Part, as_matrix
+from nmfsep.errors import InputError
+
+
+class Penalty:
+    """A weighted cost on a factor, or on any part of a formula such as ``D * W``.
+
+    To write your own, give `measure`, `gradient` and `powers`.
+
+    Parameters
+    ----------
+    node
+        What the penalty looks at.
+    weight
+        A number. Where `measure` gives one value per column or per entry, it may be as many.
+    """
+
+    # (hi, lo): when the node is multiplied by x, the gradient's positive part grows no faster than
+    # x**hi and its negative part shrinks no faster than x**lo. They set a safe step size.
+    powers: tuple[float, float] = (1, 0)
+
+    def __init__(self, node: Node, weight: ArrayLike = 1.0) -> None:
+        if not isinstance(node, Node):
+            raise InputError("a penalty or a model must be built from Free and Fixed factors")
+        self.node = node
+        weights = as_matrix(np.atleast_2d(weight), "a weight")
+        if any(n not in (1, size) for n, size in zip(weights.shape, node.shape, strict=True)):
+            raise InputError(f"weights of shape {weights.shape} do not fit shape {node.shape}")
+        self.weight: Part = weights.item() if weights.size == 1 else weights
+
+    def measure(self, M: np.ndarray) -> Part:
+        """The unweighted cost when the node's value is M."""
+        raise NotImplementedError
+
+    def gradient(self, M: np.ndarray) -> tuple[Part, Part]:
+        """The negative and positive parts of the gradient of `measure`, both non-negative."""
+        raise NotImplementedError
+
+    def cost(self) -> float:
+        """The weighted cost, for the factors as they are now."""
+        return float(np.sum(self.weight * self.measure(self.node.value)))
+
+    def parts(self) -> tuple[Part, Part]:
+        """The weighted gradient's two parts, for the factors as they are now."""
+        negative, positive = self.gradient(self.node.value)
+        return self._weigh(negative), self._weigh(positive)
+
+    def _weigh(self, part: Part) -> Part:
+        # Skipping products with 0 and 1 saves whole passes over a spectrogram.
+        if not isinstance(part, np.ndarray):
+            if part == 0 or not isinstance(self.weight, np.ndarray):
+                return part and part * self.weight
+            return np.broadcast_to(
+                self.weight if part == 1 else part * self.weight, self.node.shape
+            )
+        if not isinstance(self.weight, np.ndarray) and self.weight == 1:
+            return part
+        return self.weight * part
+
+
+class Sparsity(Penalty):
+    """The l1 norm, ``sum(M)``: every unit of activation has a price."""
+
+    powers = (0, 0)
+
+    def measure(self, M: np.ndarray) -> Part:
+        return M
+
+    def gradient(self, M: np.ndarray) -> tuple[Part, Part]:
+        return 0.0, 1.0
+
+
+class Spread(Penalty):
+    """Each column's l1 norm over its l2 norm: 1 if a single entry is active, at any scale.
+
+    Its descent is observed, not proved.
+    """
+
+    def measure(self, M: np.ndarray) -> Part:
+        return M.sum(axis=0) / _column_norms(M)
+
+    def gradient(self, M: np.ndarray) -> tuple[Part, Part]:
+        norms = _column_norms(M)
+        return M / norms * (M.sum(axis=0) / norms / norms), np.broadcast_to(1 / norms, M.shape)
+
+
+def _column_norms(M: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("kt,kt->t", M, M) + np.finfo(M.dtype).tiny)
+
+
+class Smoothness(Penalty):
+    """Squared differences between neighbours: in time (``axis=1``) or frequency (``axis=0``)."""
+
+    def __init__(self, node: Node, weight: float = 1.0, *, axis: int = 1) -> None:
+        super().__init__(node, float(weight))
+        self.axis = axis
+
+    def measure(self, M: np.ndarray) -> Part:
+        return np.diff(M, axis=self.axis) ** 2
+
+    def gradient(self, M: np.ndarray) -> tuple[Part, Part]:
+        return 2 * self._neighbours(M), 2 * self._neighbours(np.ones_like(M)) * M
+
+    def _neighbours(self, M: np.ndarray) -> np.ndarray:
+        """The sum of each entry's neighbours, of which the edges have only one."""
+        sums = np.zeros_like(M)
+        source, target = np.moveaxis(M, self.axis, 0), np.moveaxis(sums, self.axis, 0)
+        target[1:] += source[:-1]
+        target[:-1] += source[1:]
+        return sums
+
+
+class Closeness(Penalty):
+    """The squared distance to a fixed `target`, ``sum((M - target)**2)``."""
+
+    def __init__(self, node: Node, weight: ArrayLike = 1.0, *, target: ArrayLike) -> None:
+        super().__init__(node, weight)
+        self.target = np.broadcast_to(as_matrix(np.atleast_2d(target), "the target"), node.shape)
+
+    def measure(self, M: np.ndarray) -> Part:
+        return (M - self.target) ** 2
+
+    def gradient(self, M: np.ndarray) -> tuple[Part, Part]:
+        return 2 * self.target.astype(M.dtype), 2 * M

@@ -1,0 +1,1 @@
+"""Measurements behind the book: run ``python -m nmfsep.experiments --help``."""

@@ -1,0 +1,114 @@
+"""The sets of mixtures that defaults are tuned on (validation) and judged on (test)."""
+
+import csv
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import cycle
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.signal import lfilter
+
+from nmfsep.files.audio import read_audio
+from nmfsep.signals.samples import resample, scale_noise
+from nmfsep.signals.spectrogram import RATE
+
+# Training speakers who are kept out of the default voice, so that validation meets strangers.
+HELD_OUT = ("226", "332", "1998", "2033", "7859", "3005")
+HELD_OUT_UNLABELLED = (
+    *("121", "1089", "1284", "1188", "1580", "1320", "1995", "2300"),
+    *("237", "260", "3570", "2830", "4446", "5105", "4970", "672"),
+)
+BABBLERS = ("3575", "4077", "3729", "5639", "4507", "7021", "4992", "7127", "5142", "7176")
+STEADY_EVENTS = ("rain", "sea-waves", "helicopter", "fire-crackling", "chainsaw", "clock-tick")
+
+
+class Case(NamedTuple):
+    """A mixture, kept as its two parts."""
+
+    name: str
+    speaker: str
+    noise_name: str
+    speech: np.ndarray
+    noise: np.ndarray
+
+
+def voice_recordings(corpus: Path) -> list[Path]:
+    """The labelled sentences that the default voice is learnt from."""
+    paths = sorted(corpus.glob("speech/train/*/*.flac"))
+    return [path for path in paths if path.parent.name not in HELD_OUT]
+
+
+def steady(corpus: Path, snr: float = 0) -> Iterator[Case]:
+    """Test: 20 speakers in street, cafe, kitchen, car and white noise."""
+    for row in _rows(corpus / "mixtures.csv"):
+        noise = _read(corpus / f"noise/test/{row['noise']}.flac")
+        yield _test_case(corpus, row, row["noise"], np.roll(noise, -int(row["noise_start"])), snr)
+
+
+def events(corpus: Path, snr: float = 0) -> Iterator[Case]:
+    """Test: the same speakers with barks, ticks, engines and other short clips."""
+    for row in _rows(corpus / "mixtures-events.csv"):
+        path = corpus / "noise/events" / row["noise"]
+        yield _test_case(corpus, row, path.parent.name, _read(path), snr)
+
+
+def voicebank(corpus: Path) -> Iterator[Case]:
+    """Test: VoiceBank-DEMAND, from 2.5 to 17.5 dB."""
+    folder = corpus / "voicebank-demand"
+    for row in _rows(folder / "manifest.csv"):
+        clean, noisy = (_read(folder / f"{k}/{row['utterance']}.flac") for k in ("clean", "noisy"))
+        yield Case(row["utterance"], row["speaker"], row["noise"], clean, noisy - clean)
+
+
+def validation(corpus: Path, count: int, snrs: tuple[float, ...], seconds: float) -> Iterator[Case]:
+    """Mixtures of training voices and training noises only, the same at every call."""
+    rng = np.random.default_rng([count, round(seconds)])
+    speakers = cycle((*HELD_OUT, *HELD_OUT_UNLABELLED))
+    kinds = cycle(("city", "bike", "babble", "rumble", "hiss", "city", "babble", *STEADY_EVENTS))
+    for index, speaker, kind, snr in zip(range(count), speakers, kinds, cycle(snrs)):
+        speech = _excerpt(_all_speech(corpus, speaker), round(seconds * RATE), rng)
+        noise = scale_noise(speech, _training_noise(corpus, kind, len(speech), rng), snr)
+        yield Case(f"{index}-{speaker}-{kind}", speaker, kind, speech, noise)
+
+
+def _training_noise(corpus: Path, kind: str, length: int, rng: np.random.Generator) -> np.ndarray:
+    if kind in ("rumble", "hiss"):  # synthetic: random samples through a low-pass filter
+        pole = rng.uniform(0.9, 0.995) if kind == "rumble" else rng.uniform(0.2, 0.7)
+        return lfilter([1], [1, -pole], rng.standard_normal(length)).astype(np.float32)
+    if kind == "babble":
+        voices = [_all_speech(corpus, speaker) for speaker in BABBLERS]
+        return np.sum([_excerpt(v / v.std(), length, rng) for v in voices * 2], axis=0)
+    if kind in STEADY_EVENTS:
+        clips = sorted(corpus.glob(f"noise/events/train/{kind}/*.ogg"))
+        return _read(clips[rng.integers(len(clips))])
+    return _excerpt(_read(corpus / f"noise/train/{kind}.flac"), length, rng)
+
+
+def _all_speech(corpus: Path, speaker: str) -> np.ndarray:
+    if speaker in HELD_OUT:
+        paths = sorted(corpus.glob(f"speech/train/{speaker}/*.flac"))
+        return np.concatenate([_read(path) for path in paths])
+    return _read(corpus / f"speech-extra/librispeech-{speaker}.opus")
+
+
+def _excerpt(audio: np.ndarray, length: int, rng: np.random.Generator) -> np.ndarray:
+    start = rng.integers(len(audio) - length)
+    return audio[start : start + length].copy()
+
+
+def _test_case(corpus: Path, row: dict[str, str], kind: str, noise: np.ndarray, snr: float) -> Case:
+    speech = _read(corpus / f"speech/test/{row['speaker']}/{row['utterance']}.flac")
+    noise = scale_noise(speech, noise, snr)
+    return Case(f"{row['utterance']}-{kind}", row["speaker"], kind, speech, noise)
+
+
+@lru_cache(maxsize=64)
+def _read(path: Path) -> np.ndarray:
+    audio, rate = read_audio(path)
+    return resample(audio, rate, RATE).astype(np.float32)
+
+
+def _rows(path: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
