@@ -183,8 +183,8 @@ def build_piano(archive: Path) -> None:
 
 def build_mixture() -> None:
     speech, _ = read_audio(DATA / "speech/allison/08.flac")
-    train, _ = read_audio(DATA / "noise/train.flac")
-    write_audio(DATA / "noisy.wav", speech + scale_noise(speech, train, snr=3), RATE)
+    waves, _ = read_audio(DATA / "noise/waves.flac")
+    write_audio(DATA / "noisy.wav", speech + scale_noise(speech, waves, snr=0), RATE)
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ Matrices are (features, frames). Audio is (samples,) or (channels, samples).
 
 from nmfsep.engine import (
     Closeness,
+    ConcaveSparsity,
     Fixed,
     Free,
     Penalty,
@@ -16,25 +17,39 @@ from nmfsep.engine import (
 )
 from nmfsep.errors import InputError
 from nmfsep.files.audio import read_audio, write_audio
+from nmfsep.models.masks import wiener_mask
 from nmfsep.models.plain import nmf
+from nmfsep.models.voice import Voice, default_voice
 from nmfsep.signals.spectrogram import istft, stft
-from nmfsep.tasks.scoring import score
+from nmfsep.tasks.learning import learn
+from nmfsep.tasks.scoring import pesq, score, sdr, si_sdr
+from nmfsep.tasks.separation import Separation, separate
 
 __all__ = [
     "Closeness",
+    "ConcaveSparsity",
     "Fixed",
     "Free",
     "InputError",
     "Penalty",
+    "Separation",
     "Smoothness",
     "Sparsity",
     "Spread",
+    "Voice",
+    "default_voice",
     "divergence",
     "fit",
     "istft",
+    "learn",
     "nmf",
+    "pesq",
     "read_audio",
     "score",
+    "sdr",
+    "separate",
+    "si_sdr",
     "stft",
+    "wiener_mask",
     "write_audio",
 ]

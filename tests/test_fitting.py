@@ -2,12 +2,24 @@ import numpy as np
 import pytest
 from scipy.special import kl_div
 
-from nmfsep import Closeness, Fixed, Free, InputError, Smoothness, Sparsity, Spread, divergence, fit
+from nmfsep import (
+    Closeness,
+    ConcaveSparsity,
+    Fixed,
+    Free,
+    InputError,
+    Smoothness,
+    Sparsity,
+    Spread,
+    divergence,
+    fit,
+)
 
 BETAS = [0, 0.3, 0.5, 1, 1.5, 2]
 PENALTIES = {
     "none": lambda D, H, W, weight: [],
     "sparsity": lambda D, H, W, weight: [Sparsity(H, weight)],
+    "log sparsity": lambda D, H, W, weight: [ConcaveSparsity((D * W) @ H, weight, offset=0.1)],
     "spread": lambda D, H, W, weight: [Spread(H, weight)],
     "continuity": lambda D, H, W, weight: [Smoothness(H, weight)],
     "smoothness": lambda D, H, W, weight: [Smoothness(D * W, weight, axis=0)],

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from nmfsep import Closeness, Fixed, Free, Smoothness, Sparsity, Spread
+from nmfsep import Closeness, ConcaveSparsity, Fixed, Free, Smoothness, Sparsity, Spread
 from nmfsep.engine import Divergence, gradient_parts
 
 F, T, K = 6, 7, 3
@@ -68,6 +68,8 @@ def test_shared_factors_with_weights_scalars_and_sparse_bases(draw, beta):
 PENALTIES = {
     "sparsity": lambda node, draw: Sparsity(node, 2),
     "sparsity by row": lambda node, draw: Sparsity(node, draw(F, 1)),
+    "log sparsity": lambda node, draw: ConcaveSparsity(node, 2, offset=draw(F, 1)),
+    "root sparsity": lambda node, draw: ConcaveSparsity(node, 2, offset=1, beta=0.5),
     "spread": lambda node, draw: Spread(node, 2),
     "spread by frame": lambda node, draw: Spread(node, draw(T)),
     "continuity": lambda node, draw: Smoothness(node, 2),

@@ -10,10 +10,18 @@ from nmfsep.engine.divergence import Divergence, divergence
 from nmfsep.engine.expressions import Fixed, Free, Node
 from nmfsep.engine.fitting import fit
 from nmfsep.engine.gradients import gradient_parts
-from nmfsep.engine.penalties import Closeness, Penalty, Smoothness, Sparsity, Spread
+from nmfsep.engine.penalties import (
+    Closeness,
+    ConcaveSparsity,
+    Penalty,
+    Smoothness,
+    Sparsity,
+    Spread,
+)
 
 __all__ = [
     "Closeness",
+    "ConcaveSparsity",
     "Divergence",
     "Fixed",
     "Free",

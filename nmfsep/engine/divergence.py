@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nmfsep.engine.expressions import Fixed, Node, Part, as_matrix
-from nmfsep.engine.penalties import Penalty
+from nmfsep.engine.penalties import Penalty, quick_power
 from nmfsep.errors import InputError
 
 # Values this far below their matrix's mean are raised to it, so that zeros are safe at any scale.
@@ -71,8 +71,7 @@ class Divergence(Penalty):
         negative = self.X / V
         if self.beta == 1:
             return negative, 1.0
-        # numpy has quick paths for the powers -1 and 0.5, but not for -0.5.
-        positive = 1 / np.sqrt(V) if self.beta == 0.5 else V ** (self.beta - 1)
+        positive = quick_power(V, self.beta - 1)
         negative *= positive
         return negative, positive
 

@@ -75,6 +75,35 @@ class Sparsity(Penalty):
         return 0.0, 1.0
 
 
+class ConcaveSparsity(Penalty):
+    """``sum((M + offset)**beta) / beta``, or ``sum(log(1 + M / offset))`` at beta = 0.
+
+    Like `Sparsity`, but with beta under 1 the price of a unit falls once M passes `offset`.
+    """
+
+    powers = (0, 0)  # a concave function lies below its tangent
+
+    def __init__(
+        self, node: Node, weight: ArrayLike = 1.0, *, offset: ArrayLike, beta: float = 0
+    ) -> None:
+        super().__init__(node, weight)
+        self.offset, self.beta = as_matrix(np.atleast_2d(offset), "the offset"), float(beta)
+        if not (0 <= beta <= 1 and self.offset.all()):
+            raise InputError("concave sparsity needs a beta from 0 to 1 and a positive offset")
+
+    def measure(self, M: np.ndarray) -> Part:
+        raised = M + self.offset
+        return raised**self.beta / self.beta if self.beta else np.log(raised / self.offset)
+
+    def gradient(self, M: np.ndarray) -> tuple[Part, Part]:
+        return 0.0, quick_power(M + self.offset, self.beta - 1)
+
+
+def quick_power(M: np.ndarray, exponent: float) -> np.ndarray:
+    # numpy has quick paths for the powers -1 and 0.5, but not for -0.5.
+    return 1 / np.sqrt(M) if exponent == -0.5 else M**exponent
+
+
 class Spread(Penalty):
     """Each column's l1 norm over its l2 norm: 1 if a single entry is active, at any scale.
 

@@ -21,7 +21,8 @@ HELD_OUT_UNLABELLED = (
     *("237", "260", "3570", "2830", "4446", "5105", "4970", "672"),
 )
 BABBLERS = ("3575", "4077", "3729", "5639", "4507", "7021", "4992", "7127", "5142", "7176")
-STEADY_EVENTS = ("rain", "sea-waves", "helicopter", "fire-crackling", "chainsaw", "clock-tick")
+CLIPS = ("rain", "sea-waves", "helicopter", "fire-crackling", "chainsaw", "clock-tick")
+SAMPLE = 2 * RATE
 
 
 class Case(NamedTuple):
@@ -32,6 +33,7 @@ class Case(NamedTuple):
     noise_name: str
     speech: np.ndarray
     noise: np.ndarray
+    noise_sample: np.ndarray | None = None  # another stretch of the same noise
 
 
 def voice_recordings(corpus: Path) -> list[Path]:
@@ -66,11 +68,12 @@ def validation(corpus: Path, count: int, snrs: tuple[float, ...], seconds: float
     """Mixtures of training voices and training noises only, the same at every call."""
     rng = np.random.default_rng([count, round(seconds)])
     speakers = cycle((*HELD_OUT, *HELD_OUT_UNLABELLED))
-    kinds = cycle(("city", "bike", "babble", "rumble", "hiss", "city", "babble", *STEADY_EVENTS))
+    kinds = cycle(("city", "bike", "babble", "rumble", "hiss", "city", "babble", *CLIPS))
     for index, speaker, kind, snr in zip(range(count), speakers, kinds, cycle(snrs)):
         speech = _excerpt(_all_speech(corpus, speaker), round(seconds * RATE), rng)
-        noise = scale_noise(speech, _training_noise(corpus, kind, len(speech), rng), snr)
-        yield Case(f"{index}-{speaker}-{kind}", speaker, kind, speech, noise)
+        sample, rest = np.split(_training_noise(corpus, kind, len(speech) + SAMPLE, rng), [SAMPLE])
+        noise = scale_noise(speech, rest, snr)
+        yield Case(f"{index}-{speaker}-{kind}", speaker, kind, speech, noise, sample)
 
 
 def _training_noise(corpus: Path, kind: str, length: int, rng: np.random.Generator) -> np.ndarray:
@@ -80,7 +83,7 @@ def _training_noise(corpus: Path, kind: str, length: int, rng: np.random.Generat
     if kind == "babble":
         voices = [_all_speech(corpus, speaker) for speaker in BABBLERS]
         return np.sum([_excerpt(v / v.std(), length, rng) for v in voices * 2], axis=0)
-    if kind in STEADY_EVENTS:
+    if kind in CLIPS:
         clips = sorted(corpus.glob(f"noise/events/train/{kind}/*.ogg"))
         return _read(clips[rng.integers(len(clips))])
     return _excerpt(_read(corpus / f"noise/train/{kind}.flac"), length, rng)

@@ -8,7 +8,7 @@ import matplotlib.style
 
 from nmfsep.notebook.figures import caption
 from nmfsep.notebook.players import listen
-from nmfsep.notebook.plots import draw_factorization, draw_spectrogram
+from nmfsep.notebook.plots import draw_factorization, draw_separation, draw_spectrogram
 from nmfsep.notebook.style import COLORMAPS, COLORS, STYLE
 from nmfsep.notebook.tables import score_table
 from nmfsep.notebook.widgets import Control, explore
@@ -21,6 +21,7 @@ __all__ = [
     "Control",
     "caption",
     "draw_factorization",
+    "draw_separation",
     "draw_spectrogram",
     "explore",
     "listen",

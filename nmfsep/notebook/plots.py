@@ -3,12 +3,15 @@
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from numpy.typing import ArrayLike
 
 from nmfsep.errors import InputError
 from nmfsep.notebook.style import COLORMAPS, COLORS
+from nmfsep.signals.spectrogram import HOP, RATE, WINDOW, stft
 
+MOST_FRAMES = 2000  # a picture has no room for more
 MOST_CURVES = 8  # more components than this are drawn as an image
 
 
@@ -49,6 +52,23 @@ def draw_spectrogram(
     if colorbar:
         ax.figure.colorbar(image, ax=ax, label="Level (dB)", pad=0.02)
     return image
+
+
+def draw_separation(speech: np.ndarray, noise: np.ndarray, rate: int = RATE) -> Figure:
+    """Draw the spectrograms of a mixture and of its two parts on one scale, in a new figure."""
+    hop = max(HOP * rate // RATE, speech.shape[-1] // MOST_FRAMES)
+    window = 2 * (WINDOW * rate // RATE // 2)
+    figure, axes = plt.subplots(3, 1, figsize=(6, 5.4), sharex=True)
+    parts, reference = {"mixture": speech + noise, "speech": speech, "noise": noise}, None
+    for ax, (name, audio) in zip(axes, parts.items(), strict=True):
+        X = np.abs(stft(np.atleast_2d(audio), window, hop)).mean(axis=0)
+        reference = reference or X.max()
+        draw_spectrogram(
+            X, ax=ax, rate=rate, hop=hop, reference=reference, color=name, title=name.title()
+        )
+        ax.set_ylabel("kHz")
+        ax.label_outer()
+    return figure
 
 
 def draw_factorization(

@@ -3,7 +3,9 @@
 import numpy as np
 from scipy import fft
 
-ORDER = 50
+from nmfsep.signals.excitations import HIGHEST_PITCH, LOWEST_PITCH
+
+ORDER = 50  # at 16 kHz
 PASSES = 12
 
 
@@ -26,3 +28,10 @@ def true_envelope(X: np.ndarray, order: int = ORDER, passes: int = PASSES) -> np
         filled = np.maximum(filled, envelope)
         envelope = cepstral_smoothing(filled, order)
     return np.exp(envelope)
+
+
+def periodicity(X: np.ndarray, rate: float) -> np.ndarray:
+    """How well each frame of a power spectrogram repeats itself after one pitch period, 0 to 1."""
+    autocorrelation = fft.irfft(X, axis=0)
+    periods = slice(int(rate / HIGHEST_PITCH), int(rate / LOWEST_PITCH))
+    return autocorrelation[periods].max(axis=0) / (autocorrelation[0] + np.finfo(X.dtype).tiny)

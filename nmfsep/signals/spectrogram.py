@@ -7,7 +7,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-RATE = 16000  # Hz; speech is analysed at this rate
+from nmfsep.errors import InputError
+
+RATE = 16000  # Hz; sizes in samples are stated at this rate
 WINDOW = 1024
 HOP = 256
 
@@ -18,34 +20,42 @@ def hann(size: int) -> np.ndarray:
 
 
 def stft(audio: np.ndarray, window: int = WINDOW, hop: int = HOP) -> np.ndarray:
-    """The complex spectrogram, (bins, frames). Frame t is centred on sample ``t * hop``."""
-    padded = np.pad(audio, (window // 2, window - window // 2))
-    frames = sliding_window_view(padded, window)[::hop]
-    return fft.rfft(frames * hann(window)).T
+    """The complex spectrogram, (bins, frames), of each channel.
+
+    Frame t is centred on sample ``t * hop``.
+    """
+    edges = [(0, 0)] * (np.ndim(audio) - 1) + [(window // 2, window - window // 2)]
+    frames = sliding_window_view(np.pad(audio, edges), window, axis=-1)[..., ::hop, :]
+    return fft.rfft(frames * hann(window)).mT
 
 
 def istft(spectrum: np.ndarray, length: int, window: int = WINDOW, hop: int = HOP) -> np.ndarray:
     """The signal of `length` samples whose `stft` is closest to `spectrum`."""
-    frames = fft.irfft(spectrum.T, window) * hann(window)
-    overlap = _overlap_add(np.broadcast_to(hann(window) ** 2, frames.shape), hop)
+    bins, count = spectrum.shape[-2:]
+    if bins != window // 2 + 1:
+        raise InputError(f"{bins} bins do not come from a window of {window} samples")
+    if length > count * hop:
+        raise InputError(f"{count} frames, {hop} samples apart, cannot make {length} samples")
+    frames = fft.irfft(spectrum.mT, window) * hann(window)
+    overlap = _overlap_add(np.broadcast_to(hann(window) ** 2, (count, window)), hop)
     kept = slice(window // 2, window // 2 + length)
-    return _overlap_add(frames, hop)[kept] / overlap[kept]
+    return _overlap_add(frames, hop)[..., kept] / overlap[kept]
 
 
 def _overlap_add(frames: np.ndarray, hop: int) -> np.ndarray:
-    count, window = frames.shape
-    rows = np.zeros((count + window // hop, hop), frames.dtype)
+    *channels, count, window = frames.shape
+    rows = np.zeros((*channels, count + window // hop, hop), frames.dtype)
     for shift, start in enumerate(range(0, window, hop)):
-        piece = frames[:, start : start + hop]
-        rows[shift : shift + count, : piece.shape[1]] += piece
-    return rows.ravel()
+        piece = frames[..., start : start + hop]
+        rows[..., shift : shift + count, : piece.shape[-1]] += piece
+    return rows.reshape(*channels, -1)
 
 
 def power(audio: np.ndarray, window: int = WINDOW, hop: int = HOP) -> np.ndarray:
-    """The power spectrogram, (bins, frames)."""
+    """The power spectrogram, (bins, frames), of each channel."""
     return np.abs(stft(audio, window, hop)) ** 2
 
 
-def frequencies(bins: int) -> np.ndarray:
+def frequencies(window: int = WINDOW, rate: float = RATE) -> np.ndarray:
     """The frequency in Hz of each of a spectrogram's rows."""
-    return np.linspace(0, RATE / 2, bins)
+    return fft.rfftfreq(window, 1 / rate)

@@ -1,0 +1,3 @@
+from nmfsep.cli import main
+
+raise SystemExit(main())

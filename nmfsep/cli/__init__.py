@@ -1,0 +1,41 @@
+"""The `nmfsep` command. Each module here adds one subcommand."""
+
+import argparse
+import warnings
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NoReturn
+
+from nmfsep.cli import learn, score, separate
+from nmfsep.cli.messages import say
+from nmfsep.errors import InputError
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        say(f"{message} (see {self.prog} --help)")
+        self.exit(2)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and give its exit status."""
+    parser = Parser(prog="nmfsep", description="Take speech out of noise with NMF.")
+    parser.add_argument("--version", action="version", version=version("nmfsep"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, module in {"separate": separate, "learn": learn, "score": score}.items():
+        about = module.__doc__
+        command = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        module.add_options(command)
+        command.set_defaults(run=module.run)
+    options = parser.parse_args(arguments)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(message)
+            return options.run(options)
+    except (InputError, OSError) as error:
+        say(error)
+    except MemoryError:
+        say("there is not enough memory: cut the recording into shorter ones")
+    except KeyboardInterrupt:
+        return 130
+    return 1

@@ -1,0 +1,26 @@
+"""Learn a voice from clean recordings, for separate --voice."""
+
+import argparse
+from pathlib import Path
+
+from nmfsep.errors import InputError
+from nmfsep.files.atomic import check_destination
+from nmfsep.tasks.learning import CLUSTERS, learn
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("recordings", nargs="+", type=Path, metavar="RECORDING", help="speech without noise")
+    add("-o", "--output", required=True, type=Path, metavar="VOICE.npz", help="the file to write")
+    add("--no-labels", action="store_true", help="ignore the .phn files beside the recordings")
+    add("--clusters", type=int, default=CLUSTERS, metavar="N", help="envelopes, without labels")
+
+
+def run(options: argparse.Namespace) -> int:
+    if options.output.suffix.lower() != ".npz":
+        raise InputError(f"cannot write {options.output}: a voice's name must end in .npz")
+    check_destination(options.output)
+    voice = learn(*options.recordings, use_labels=not options.no_labels, clusters=options.clusters)
+    voice.save(options.output)
+    print(f"{options.output}: {len(voice.phones)} envelopes ({' '.join(voice.phones)})")
+    return 0

@@ -1,0 +1,110 @@
+"""Write the speech of noisy recordings or videos."""
+
+import argparse
+from contextlib import ExitStack
+from pathlib import Path
+
+from nmfsep.cli.messages import say
+from nmfsep.errors import InputError
+from nmfsep.files.atomic import check_destination, replacing
+from nmfsep.files.audio import check_writable, read_audio, write_audio
+from nmfsep.models.settings import PRESETS
+from nmfsep.models.voice import Voice
+from nmfsep.signals.samples import resample
+from nmfsep.tasks.methods import DEFAULT_METHOD, METHODS
+from nmfsep.tasks.separation import separate
+
+# What each output is called in a folder, after the recording's own name.
+ENDINGS = {"speech": ".speech.wav", "noise": ".noise.wav", "picture": ".picture.png"}
+PICTURES = (".png", ".jpg", ".pdf", ".svg")
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("recordings", nargs="+", type=Path, metavar="IN", help="sound or video files")
+    add("-o", "--output", dest="speech", metavar="OUT", help="by default, IN.speech.wav")
+    add("--save-noise", dest="noise", metavar="OUT", help="also write what was taken out")
+    add("--picture", metavar="OUT", help="also draw the spectrograms")
+    add("--method", choices=METHODS, default=DEFAULT_METHOD, help="default: %(default)s")
+    add("--voice", type=Path, metavar="VOICE.npz", help="from nmfsep learn")
+    add("--noise-sample", type=Path, metavar="FILE", help="the noise alone, for supervised")
+    add("--preset", choices=PRESETS, default="fast", help="the model's sizes; default: fast")
+    parser.epilog = "Each OUT is a file, or a folder that exists. Several inputs need folders."
+
+
+def run(options: argparse.Namespace) -> int:
+    plan = [(path, _destinations(path, options)) for path in options.recordings]
+    inputs = [*options.recordings, *filter(None, [options.voice, options.noise_sample])]
+    _refuse_clashes(inputs, [path for _, outputs in plan for path in outputs.values()])
+    voice = Voice.load(options.voice) if options.voice else None
+    status = 0
+    for recording, outputs in plan:
+        try:
+            _separate_file(recording, outputs, voice, options)
+        except InputError as error:  # one bad file does not stop the rest
+            say(error)
+            status = 1
+    return status
+
+
+def _destinations(recording: Path, options: argparse.Namespace) -> dict[str, Path]:
+    outputs = {"speech": recording.parent / (recording.stem + ENDINGS["speech"])}
+    for kind, ending in ENDINGS.items():
+        if (place := getattr(options, kind)) is None:
+            continue
+        if Path(place).is_dir():
+            outputs[kind] = Path(place, recording.stem + ending)
+        elif len(options.recordings) > 1 or place.endswith(("/", "\\")):
+            raise InputError(f"there is no folder {place} to write into")
+        else:
+            outputs[kind] = Path(place)
+    return outputs
+
+
+def _refuse_clashes(inputs: list[Path], outputs: list[Path]) -> None:
+    def identity(path: Path) -> object:
+        """The same for two names of one file, whether by a link or by upper and lower case."""
+        return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
+
+    read, written = set(map(identity, inputs)), set()
+    for path in outputs:
+        if identity(path) in read:
+            raise InputError(f"will not write {path}: it is one of the inputs")
+        if identity(path) in written:
+            raise InputError(f"will not write {path}: two results would have that name")
+        written.add(identity(path))
+
+
+def _separate_file(
+    recording: Path, outputs: dict[str, Path], voice: Voice | None, options: argparse.Namespace
+) -> None:
+    audio, rate = read_audio(recording)
+    for kind, path in outputs.items():
+        if kind == "picture":
+            _check_picture(path)
+        else:
+            check_writable(path, rate=rate, channels=audio.size // audio.shape[-1])
+    sample = resample(*read_audio(options.noise_sample), rate) if options.noise_sample else None
+    result = separate(
+        audio, rate, options.method, voice=voice, noise_sample=sample, preset=options.preset
+    )
+    with ExitStack() as all_or_none:
+        for kind, path in outputs.items():
+            temporary = all_or_none.enter_context(replacing(path))
+            if kind == "picture":
+                from nmfsep.notebook import draw_separation
+
+                draw_separation(result.speech, result.noise, rate).savefig(temporary)
+            elif notice := write_audio(temporary, getattr(result, kind), rate, like=recording):
+                say(notice)
+    print(*outputs.values(), sep="\n")
+
+
+def _check_picture(path: Path) -> None:
+    check_destination(path)
+    if path.suffix.lower() not in PICTURES:
+        raise InputError(f"cannot write {path.name}: the extension must be {', '.join(PICTURES)}")
+    try:
+        import nmfsep.notebook  # noqa: F401
+    except ImportError as error:
+        raise InputError('pictures need an extra: pip install ".[notebook]"') from error

@@ -1,0 +1,38 @@
+"""Separation by plain NMF, ``|X| ~ Ws @ Hs + Wn @ Hn`` (chapter 2)."""
+
+import numpy as np
+
+from nmfsep.engine import Fixed, Free
+from nmfsep.models.mixture import SPEECH_START, Decomposition, Source, decompose, noise_source
+from nmfsep.models.plain import nmf
+from nmfsep.models.settings import Settings
+from nmfsep.models.voice import Voice
+from nmfsep.signals.bands import Bands
+
+
+def learn_dictionary(
+    X: np.ndarray, rank: int, seed: int | np.random.Generator | None = 0
+) -> np.ndarray:
+    """Magnitude spectra, each of unit mean, that add up to the frames of a power spectrogram."""
+    W = nmf(np.sqrt(X), rank, beta=1, iterations=20, seed=seed).W
+    return W / W.mean(axis=0)
+
+
+def fit_dictionaries(
+    X: np.ndarray,
+    bands: Bands,
+    voice: Voice,
+    settings: Settings,
+    rng: np.random.Generator,
+    *,
+    noise_X: np.ndarray | None = None,
+) -> Decomposition:
+    """Split a power spectrogram X. Given `noise_X`, the noise alone, the fit is supervised."""
+    magnitudes = np.sqrt(X)
+    Ws = Fixed(bands.pool(voice.at(voice.dictionary, bands.frequencies)))
+    rank = Ws.shape[1]
+    Hs = Free(np.full((rank, X.shape[1]), SPEECH_START * magnitudes.mean() / rank))
+    known = None if noise_X is None else learn_dictionary(noise_X, settings.noise_bases, rng)
+    noise = noise_source(magnitudes, settings, rng, known)
+    fitted = decompose(magnitudes, Source(Ws @ Hs, {"Ws": Ws, "Hs": Hs}), noise, settings)
+    return fitted._replace(speech=fitted.speech**2, noise=fitted.noise**2)

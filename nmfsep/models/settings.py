@@ -1,0 +1,78 @@
+"""The sizes and weights of the separation models. Each is a keyword of `nmfsep.separate`."""
+
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+
+from nmfsep.errors import InputError
+from nmfsep.signals.spectrogram import HOP, RATE, WINDOW
+
+POSITIVE = (
+    "hop",
+    "knee",
+    "toll_offset",
+    "noise_bases",
+    "noise_boost",
+    "mask_exponent",
+    "comb_step",
+    "hisses",
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What all the models share."""
+
+    window: int = WINDOW  # samples at 16 kHz; other rates keep the same duration
+    hop: int = HOP
+    knee: float = 2000  # Hz above which bins are pooled into bands; inf pools none
+    beta: float = 0
+    iterations: int = 3
+    update: str = "fast"
+    noise_bases: int = 8
+    noise_span: float = 0.6  # seconds between the knots of the noise's activations
+    toll: float = 0.6  # the price of explaining something as speech
+    toll_offset: float = 3  # in noise floors: the level above which that price falls
+    adaptation: float = 0.7  # how fast the toll falls as the recording gets cleaner
+    noise_boost: float = 6  # the mask takes the noise to be this many times stronger
+    mask_exponent: float = 0.6
+    mask_floor: float = 0
+    clean_depth: float = 23  # dB: deeper dips between words mean that there is little noise
+
+    def __post_init__(self) -> None:
+        for item in fields(self):
+            value, positive = getattr(self, item.name), item.name in POSITIVE
+            kind, noun = (Integral, "whole number") if item.type is int else (Real, "number")
+            in_range = isinstance(value, kind) and (value > 0 if positive else value >= 0)  # type: ignore[operator]
+            if item.type is not str and not in_range:
+                bound = "above 0" if positive else "from 0 up"
+                raise InputError(f"{item.name} must be a {noun} {bound}, not {value!r}")
+        if self.window < max(3 * self.hop, 128) or self.mask_floor > 1:
+            raise InputError("window must be at least 128 and three hops, and mask_floor at most 1")
+
+    def frames(self, seconds: float) -> float:
+        """A duration, in frames."""
+        return seconds * RATE / self.hop
+
+
+@dataclass(frozen=True)
+class SourceFilterSettings(Settings):
+    comb_step: float = 0.3  # semitones
+    hisses: int = 1  # noise excitations
+    pitch_sparsity: float = 0.01
+    phone_sparsity: float = 0.0
+    phone_span: float = 0.03  # seconds between the knots of the envelopes' activations
+    coherence: float = 0.0
+
+
+PRESETS: dict[str, dict[str, float]] = {
+    "fast": {},
+    # The sizes in Doras (2016): 1025 bins, 256 combs, 100 noise excitations, 25 noise bases.
+    "thesis": {
+        "window": 2048,
+        "hop": 512,
+        "knee": float("inf"),
+        "comb_step": 0.1,
+        "hisses": 100,
+        "noise_bases": 25,
+    },
+}

@@ -1,0 +1,41 @@
+"""The separation methods by name, each with the settings that did best on validation mixtures."""
+
+from collections.abc import Callable
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from nmfsep.engine import Free
+from nmfsep.errors import InputError
+from nmfsep.models.dictionaries import fit_dictionaries
+from nmfsep.models.mixture import Decomposition
+from nmfsep.models.settings import PRESETS, Settings, SourceFilterSettings
+from nmfsep.models.source_filter import equalised, fit_source_filter
+
+
+class Method(NamedTuple):
+    model: Callable[..., Decomposition]
+    settings: Settings
+
+
+METHODS = {
+    "deformed": Method(partial(fit_source_filter, filters=equalised), SourceFilterSettings()),
+    "fixed": Method(fit_source_filter, SourceFilterSettings()),
+    "free": Method(partial(fit_source_filter, filters=Free), SourceFilterSettings()),
+    "semi-supervised": Method(fit_dictionaries, Settings(toll=0.3, noise_boost=3)),
+    "supervised": Method(fit_dictionaries, Settings(toll=0.3, noise_boost=3)),
+}
+DEFAULT_METHOD = "deformed"
+
+
+def choose(method: str, preset: str, changes: dict[str, Any]) -> Method:
+    """A method with a preset's sizes, then the caller's own `changes`."""
+    for kind, name, table in (("method", method, METHODS), ("preset", preset, PRESETS)):
+        if name not in table:
+            raise InputError(f"the {kind} must be one of {', '.join(table)}, not {name!r}")
+    model, settings = METHODS[method]
+    known = [item.name for item in fields(settings)]
+    if unknown := [name for name in changes if name not in known]:
+        raise InputError(f"{method} has no setting {unknown[0]!r}; it has {', '.join(known)}")
+    sizes = {name: value for name, value in PRESETS[preset].items() if name in known}
+    return Method(model, replace(settings, **{**sizes, **changes}))

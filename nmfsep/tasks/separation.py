@@ -1,0 +1,128 @@
+"""Separate a recording of any length, rate and number of channels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nmfsep.errors import InputError
+from nmfsep.models.settings import Settings
+from nmfsep.models.voice import Voice, default_voice
+from nmfsep.signals.samples import as_audio
+from nmfsep.tasks.masking import Masker
+from nmfsep.tasks.methods import DEFAULT_METHOD, choose
+
+BLOCK_SECONDS = 20  # a longer recording is fitted piece by piece, since its noise changes
+OVERLAP_SECONDS = 1
+
+
+class Block(NamedTuple):
+    """The fit of one piece of a recording, which begins at sample `start`."""
+
+    start: int
+    factors: dict[str, np.ndarray]
+    costs: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    """What `separate` found. `speech` and `noise` are shaped like the audio and add up to it."""
+
+    speech: np.ndarray = field(repr=False)
+    noise: np.ndarray = field(repr=False)
+    rate: int
+    settings: Settings
+    blocks: list[Block] = field(repr=False)
+
+    @property
+    def factors(self) -> dict[str, np.ndarray]:
+        """The fitted matrices by name, for the first block: all of a recording up to 20 s.
+
+        Each W has one row per bin and each H one column per frame. Silence has none.
+        """
+        return self.blocks[0].factors
+
+    @property
+    def costs(self) -> np.ndarray:
+        """The first block's cost at the start, then after each iteration."""
+        return self.blocks[0].costs
+
+
+def separate(
+    audio: ArrayLike,
+    rate: int,
+    method: str = DEFAULT_METHOD,
+    *,
+    voice: Voice | str | Path | None = None,
+    noise_sample: ArrayLike | None = None,
+    preset: str = "fast",
+    seed: int = 0,
+    **settings: Any,
+) -> Separation:
+    """Split a recording into speech and noise.
+
+    Parameters
+    ----------
+    audio : (samples,) or (channels, samples)
+        Floats or integer PCM; the result is floats. All channels get the same mask.
+    rate
+        Samples per second.
+    method
+        The source/filter model with envelopes that are ``"deformed"`` to suit the recording,
+        ``"fixed"`` as learnt, or ``"free"``; or plain NMF, ``"semi-supervised"`` or
+        ``"supervised"``.
+    voice
+        From `nmfsep.learn`, or the path of a saved one. By default, an average voice.
+    noise_sample
+        The noise alone, at the same rate. Only the supervised method takes it, and needs it.
+    preset
+        The model's sizes: ``"fast"``, or ``"thesis"`` for those of Doras (2016).
+    seed
+        Starts the noise bases.
+    **settings
+        Changes to any field of `nmfsep.models.settings`, such as ``toll=0``.
+    """
+    audio = as_audio(audio, rate)
+    model, chosen = choose(method, preset, settings)
+    if (method == "supervised") != (noise_sample is not None):
+        raise InputError("the supervised method needs a noise sample, and no other takes one")
+    if not isinstance(voice, Voice):
+        voice = default_voice() if voice is None else Voice.load(voice)
+    masker = Masker(rate, chosen)
+    rng = np.random.default_rng(seed)
+    model = partial(model, bands=masker.bands, voice=voice, settings=chosen, rng=rng)
+    if noise_sample is not None:
+        noise_sample = as_audio(noise_sample, rate, name="the noise sample")
+        _, noise_X, sounding = masker.spectrogram(np.atleast_2d(noise_sample))
+        if not sounding.any():
+            raise InputError("the noise sample is silent")
+        model = partial(model, noise_X=noise_X)
+
+    channels = np.atleast_2d(audio)
+    speech, blocks = np.zeros_like(channels), []
+    for piece, fade in _pieces(channels.shape[1], rate):
+        cleaned, factors, costs = masker.clean(channels[:, piece], model)
+        speech[:, piece] += fade * cleaned
+        blocks.append(Block(piece.start, factors, costs))
+    speech = speech.reshape(audio.shape)
+    return Separation(speech, audio - speech, rate, chosen, blocks)
+
+
+def _pieces(length: int, rate: int) -> Iterator[tuple[slice, np.ndarray]]:
+    """Overlapping pieces of equal length, with cross-fades that add up to one."""
+    overlap = int(OVERLAP_SECONDS * rate)
+    count = max(int(np.ceil((length - overlap) / (BLOCK_SECONDS * rate - overlap))), 1)
+    starts = [(length - overlap) * index // count for index in range(count + 1)]
+    ramp = np.linspace(0, 1, overlap, dtype=np.float32)
+    for index in range(count):
+        piece = slice(starts[index], starts[index + 1] + overlap)
+        fade = np.ones(piece.stop - piece.start, np.float32)
+        if index > 0:
+            fade[:overlap] = ramp
+        if index < count - 1:
+            fade[-overlap:] = 1 - ramp
+        yield piece, fade
