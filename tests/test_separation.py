@@ -9,11 +9,11 @@ from nmfsep.tasks.methods import METHODS
 
 RATE = 16000
 CASE = recordings.mixture("allison", "waves")
+SAMPLE = recordings.noise_sample("waves")[: 2 * RATE]
 SHORT = CASE.audio[: 2 * RATE]
 
 
-def run(audio, method, rate=RATE):
-    sample = resample(recordings.noise_sample("waves")[: 2 * RATE], RATE, rate)
+def run(audio, method, rate=RATE, sample=SAMPLE):
     return separate(audio, rate, method, noise_sample=sample if method == "supervised" else None)
 
 
@@ -77,8 +77,10 @@ def test_speech_above_8_khz_is_kept_and_noise_there_removed():
 @pytest.mark.parametrize("method", METHODS)
 def test_empty_bands_do_not_silence_the_speech(method):
     telephone = butter(12, [300, 3400], "band", fs=RATE, output="sos")
-    speech, audio = (sosfiltfilt(telephone, x) for x in (CASE.speech, CASE.audio))
-    cleaned = resample(run(resample(audio, RATE, 48000), method, 48000).speech, 48000, RATE)
+    speech, audio, sample = (
+        resample(sosfiltfilt(telephone, x), RATE, 48000) for x in (CASE.speech, CASE.audio, SAMPLE)
+    )
+    cleaned = run(audio, method, 48000, sample).speech
     assert snr(speech, cleaned) > snr(speech, audio) + 2
 
 

@@ -32,8 +32,8 @@ class Settings:
     noise_span: float = 0.6  # seconds between the knots of the noise's activations
     toll: float = 0.6  # the price of explaining something as speech
     toll_offset: float = 3  # in noise floors: the level above which that price falls
-    adaptation: float = 0.7  # how fast the toll falls as the recording gets cleaner
-    noise_boost: float = 6  # the mask takes the noise to be this many times stronger
+    adaptation: float = 0.35  # how fast the toll falls as the recording gets cleaner
+    noise_boost: float = 8  # the mask takes the noise to be this many times stronger
     mask_exponent: float = 0.6
     mask_floor: float = 0
     clean_depth: float = 23  # dB: deeper dips between words mean that there is little noise

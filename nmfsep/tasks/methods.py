@@ -18,12 +18,26 @@ class Method(NamedTuple):
     settings: Settings
 
 
+_FIXED = SourceFilterSettings(adaptation=1, noise_boost=6, mask_floor=0.02, pitch_sparsity=0.03)
+_SEMI_SUPERVISED = Settings(
+    iterations=2,
+    noise_bases=16,
+    noise_span=2.4,
+    toll=0.3,
+    toll_offset=2,
+    adaptation=1,
+    noise_boost=6,
+    mask_exponent=0.5,
+    mask_floor=0.02,
+)
+_SUPERVISED = Settings(toll=0.3, adaptation=0.7, noise_boost=3)
+
 METHODS = {
     "deformed": Method(partial(fit_source_filter, filters=equalised), SourceFilterSettings()),
-    "fixed": Method(fit_source_filter, SourceFilterSettings()),
-    "free": Method(partial(fit_source_filter, filters=Free), SourceFilterSettings()),
-    "semi-supervised": Method(fit_dictionaries, Settings(toll=0.3, noise_boost=3)),
-    "supervised": Method(fit_dictionaries, Settings(toll=0.3, noise_boost=3)),
+    "fixed": Method(fit_source_filter, _FIXED),
+    "free": Method(partial(fit_source_filter, filters=Free), _FIXED),
+    "semi-supervised": Method(fit_dictionaries, _SEMI_SUPERVISED),
+    "supervised": Method(fit_dictionaries, _SUPERVISED),
 }
 DEFAULT_METHOD = "deformed"
 
