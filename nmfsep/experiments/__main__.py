@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from nmfsep.experiments.corpus import voice_recordings
+from nmfsep.experiments.peers import PEERS
 from nmfsep.experiments.quality import quality
 from nmfsep.experiments.speed import PEER_STARTS, nmf_speed, separation_speed
 from nmfsep.experiments.tuning import tune
@@ -18,11 +19,11 @@ from nmfsep.files.atomic import replacing
 from nmfsep.models.voice import DEFAULT_PATH
 from nmfsep.tasks.learning import learn
 
-OURS = ("semi-supervised", "fixed", "deformed")
+OURS = ("deformed", "fixed", "semi-supervised")
 # Name: what measures one part of the table, and the parts.
 TABLES: dict[str, tuple[Callable[..., Iterator[dict[str, Any]]], Sequence[str]]] = {
-    "tuning": (partial(tune, jobs=-1), ("deformed", "fixed", "semi-supervised", "supervised")),
-    "quality": (partial(quality, jobs=-1), ("unprocessed", "RNNoise", *OURS, "oracle")),
+    "tuning": (partial(tune, jobs=-1), (*OURS, "supervised")),
+    "quality": (partial(quality, jobs=-1), (*OURS, *PEERS)),
     "separation-speed": (separation_speed, ("RNNoise", *OURS)),
     "nmf-speed": (nmf_speed, PEER_STARTS),
 }

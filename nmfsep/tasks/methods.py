@@ -30,7 +30,15 @@ _SEMI_SUPERVISED = Settings(
     mask_exponent=0.5,
     mask_floor=0.02,
 )
-_SUPERVISED = Settings(toll=0.3, adaptation=0.7, noise_boost=3)
+_SUPERVISED = Settings(
+    noise_bases=4,
+    noise_span=1.2,
+    toll=0.3,
+    toll_offset=2,
+    adaptation=0.7,
+    noise_boost=2,
+    mask_floor=0.05,
+)
 
 METHODS = {
     "deformed": Method(partial(fit_source_filter, filters=equalised), SourceFilterSettings()),

@@ -1,0 +1,38 @@
+"""The stored measurements must be those of today's code."""
+
+import os
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from nmfsep.experiments import corpus
+from nmfsep.experiments.quality import TEST_SETS, score_case
+from nmfsep.experiments.tuning import LADDERS
+from nmfsep.tasks.methods import METHODS
+
+RESULTS = Path(__file__).parents[1] / "book/results"
+CORPUS = os.environ.get("NMFSEP_CORPUS")
+
+
+@pytest.mark.parametrize("method", ["deformed", "fixed", "semi-supervised", "supervised"])
+def test_the_defaults_are_what_tuning_kept(method):
+    trials = pd.read_csv(RESULTS / f"tuning/{method}.csv")
+    best = trials[trials.kept].iloc[-1].filter(LADDERS).to_dict()
+    assert len(best) >= 10
+    assert best == {name: getattr(METHODS[method].settings, name) for name in best}
+
+
+def test_validation_voices_are_not_in_its_babble():
+    assert not set(corpus.BABBLERS) & {*corpus.HELD_OUT, *corpus.HELD_OUT_UNLABELLED}
+
+
+@pytest.mark.skipif(not CORPUS, reason="NMFSEP_CORPUS does not name the corpus's folder")
+@pytest.mark.parametrize("method", ["deformed", "fixed", "semi-supervised", "oracle"])
+@pytest.mark.parametrize("test_set", TEST_SETS)
+def test_stored_scores_can_be_recomputed(method, test_set):
+    stored = pd.read_csv(RESULTS / f"quality/{method}.csv").set_index(["set", "case"])
+    for case in islice(TEST_SETS[test_set](Path(CORPUS)), 2):
+        row, expected = score_case(test_set, case, method), stored.loc[test_set, case.name]
+        assert [row["sdr"], row["pesq"]] == pytest.approx([expected.sdr, expected.pesq], abs=0.02)
