@@ -8,8 +8,8 @@ from scipy import sparse
 
 from nmfsep.engine import Free, fit
 
-SPARES = 4
-SKETCH_ITERATIONS = 6
+SPARES = (8, 3, 0)  # extra components at the start, then after each round of merging
+ROUND_ITERATIONS = 3
 
 
 def random_start(
@@ -35,12 +35,14 @@ def sketch_start(
     X = X * gains
 
     size = 40 + 3 * rank
-    short, frame_groups = _pool(X, size + 2 * int(X.shape[1] ** 0.5), beta, rng)
+    short, frame_groups = _pool(X, size + 3 * int(X.shape[1] ** 0.5), beta, rng)
     sketch, bin_groups = _pool(short.T, size * 3 // 2, beta, rng)
     sketch = sketch.T / sketch.mean()
-    wide_W, wide_H = map(Free, random_start(sketch, rank + SPARES, rng))
-    fit((sketch, wide_W @ wide_H), beta=beta, iterations=SKETCH_ITERATIONS)
-    W, H = _merge(wide_W.value, wide_H.value, rank, beta)
+    W, H = random_start(sketch, rank + SPARES[0], rng)
+    for spares in SPARES[1:]:
+        free_W, free_H = Free(W), Free(H)
+        fit((sketch, free_W @ free_H), beta=beta, iterations=ROUND_ITERATIONS)
+        W, H = _merge(free_W.value, free_H.value, rank + spares, beta)
 
     # Each bin and frame inherits from its group, and a little of every component.
     W, H = W + 0.03 * W.mean(axis=1, keepdims=True), H + 0.03 * H.mean(axis=0)
