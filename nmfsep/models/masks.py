@@ -1,11 +1,9 @@
 """From the two halves of a fitted model to the share of each bin that is kept as speech."""
 
-import math
-
 import numpy as np
 
-from nmfsep.models.mixture import Decomposition
 from nmfsep.models.settings import Settings
+from nmfsep.signals.levels import dip_depth
 
 DIP_SPAN = 2  # seconds in which speech has at least one dip
 
@@ -18,14 +16,13 @@ def wiener_mask(
     return floor + (1 - floor) * speech / (speech + noise + np.finfo(speech.dtype).tiny)
 
 
-def speech_mask(X: np.ndarray, fitted: Decomposition, settings: Settings) -> np.ndarray:
-    """The mask that a fitted model gives. X has unit mean.
+def spare_clean_speech(mask: np.ndarray, powers: np.ndarray, settings: Settings) -> np.ndarray:
+    """Open a mask that would remove more than the recording's noise can account for.
 
     The noise bases take something from any recording, even a clean one. But a steady noise would
-    fill the dips between words, so where those are deep the fitted noise is hardly believed.
+    fill the dips between words: the deeper they are, the less power the mask may remove.
     """
-    stretches = np.array_split(X.mean(axis=0), X.shape[1] // settings.frames(DIP_SPAN) + 1)
-    depth = -10 * math.log10(np.median([stretch.min() for stretch in stretches]))
-    belief = 10 ** (-2 * max(depth - settings.clean_depth, 0) / 10)  # 2 dB less for each dB
-    noise = belief * settings.noise_boost * fitted.noise
-    return wiener_mask(fitted.speech, noise, settings.mask_exponent, settings.mask_floor)
+    depth = dip_depth(powers, max(settings.frames(DIP_SPAN), 2), settings.window // settings.hop)
+    allowed = powers.sum() * 10 ** (-2 * max(depth - settings.clean_depth, 0) / 10)
+    removed = np.vdot((1 - mask) ** 2, powers)
+    return mask if removed <= allowed else 1 - (1 - mask) * np.sqrt(allowed / removed)

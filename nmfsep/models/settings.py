@@ -24,7 +24,7 @@ class Settings:
 
     window: int = WINDOW  # samples at 16 kHz; other rates keep the same duration
     hop: int = HOP
-    knee: float = 2000  # Hz above which bins are pooled into bands; inf pools none
+    knee: float = 2000  # Hz: bins at f are pooled in bands of (f / knee)**2; inf pools none
     beta: float = 0
     iterations: int = 3
     update: str = "fast"
@@ -36,7 +36,7 @@ class Settings:
     noise_boost: float = 8  # the mask takes the noise to be this many times stronger
     mask_exponent: float = 0.6
     mask_floor: float = 0
-    clean_depth: float = 23  # dB: deeper dips between words mean that there is little noise
+    clean_depth: float = 18  # dB: deeper dips between words mean that there is little noise
 
     def __post_init__(self) -> None:
         for item in fields(self):

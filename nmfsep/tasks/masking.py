@@ -5,15 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from scipy import fft
 
-from nmfsep.models.masks import speech_mask
+from nmfsep.models.masks import spare_clean_speech, wiener_mask
 from nmfsep.models.mixture import Decomposition
 from nmfsep.models.settings import Settings
 from nmfsep.signals.bands import Bands
+from nmfsep.signals.levels import sounding_frames
 from nmfsep.signals.spectrogram import RATE, frequencies, istft, stft
 
-# Frames this far below the mean power say nothing about the noise, and pass as they are.
-SILENCE = 1e-6
-HUSH = 1e-4  # the same, before the first louder frame and after the last
 DEEPEST = 1e-9  # of the mean power: an empty bin is raised to this
 
 
@@ -26,41 +24,35 @@ class Masker:
         self.hop = max(round(settings.hop * rate / RATE), 1)
         self.bands = Bands(frequencies(self.window, rate), settings.knee)
 
-    def spectrogram(self, channels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each channel's STFT; X, their power at unit mean; and which frames X has kept."""
+    def analyse(self, channels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """From audio that is not all zeros: its STFT at unit peak, X, and its power in each band.
+
+        X is what a model sees: that power at unit mean, without the silent frames.
+        """
         # At unit peak, squares fit in float32 whatever the recording's level.
-        scaled = (channels / _peak(channels)).astype(np.float32, copy=False)
+        scaled = (channels / np.abs(channels).max()).astype(np.float32, copy=False)
         spectra = stft(scaled, self.window, self.hop)
-        X = self.bands.pool(np.sum(np.abs(spectra) ** 2, axis=0))
-        sounding = _sounding(X.mean(axis=0))
-        X = X.compress(sounding, axis=1)
-        return spectra, X / X.mean() + DEEPEST if X.size else X, sounding
+        powers = self.bands.pool(np.sum(np.abs(spectra) ** 2, axis=0))
+        X = powers.compress(sounding_frames(powers), axis=1)
+        return spectra, X / X.mean() + DEEPEST, powers
 
     def clean(
         self, channels: np.ndarray, model: Callable[[np.ndarray], Decomposition]
     ) -> tuple[np.ndarray, dict[str, np.ndarray], np.ndarray]:
         """The speech in (channels, samples) audio, the model's factors, and its costs."""
-        spectra, X, sounding = self.spectrogram(channels)
-        if not sounding.any():
+        if not channels.any():
             return channels, {}, np.zeros(0)
-        fitted = model(X)
-        mask = self.bands.spread(_with_silence(speech_mask(X, fitted, self.settings), sounding, 1))
-        speech = istft(mask * spectra, channels.shape[1], self.window, self.hop)
+        spectra, X, powers = self.analyse(channels)
+        fitted, sounding, settings = model(X), sounding_frames(powers), self.settings
+        noise = settings.noise_boost * fitted.noise
+        mask = wiener_mask(fitted.speech, noise, settings.mask_exponent, settings.mask_floor)
+        mask = spare_clean_speech(_with_silence(mask, sounding, fill=1), powers, settings)
+        speech = istft(self.bands.spread(mask) * spectra, channels.shape[1], self.window, self.hop)
         factors = {
             name: _with_silence(matrix, sounding) if name[0] == "H" else self.bands.spread(matrix)
             for name, matrix in fitted.factors.items()
         }
-        return speech.astype(channels.dtype) * _peak(channels), factors, fitted.costs
-
-
-def _peak(channels: np.ndarray) -> float:
-    return float(np.abs(channels).max()) or 1.0
-
-
-def _sounding(levels: np.ndarray) -> np.ndarray:
-    loud = levels > HUSH * levels.mean()
-    begun, unfinished = np.logical_or.accumulate(loud), np.logical_or.accumulate(loud[::-1])[::-1]
-    return begun & unfinished & (levels > SILENCE * levels.mean())
+        return speech * np.abs(channels).max(), factors, fitted.costs
 
 
 def _with_silence(matrix: np.ndarray, sounding: np.ndarray, fill: float = 0) -> np.ndarray:

@@ -97,9 +97,9 @@ def separate(
     model = partial(model, bands=masker.bands, voice=voice, settings=chosen, rng=rng)
     if noise_sample is not None:
         noise_sample = as_audio(noise_sample, rate, name="the noise sample")
-        _, noise_X, sounding = masker.spectrogram(np.atleast_2d(noise_sample))
-        if not sounding.any():
+        if not noise_sample.any():
             raise InputError("the noise sample is silent")
+        _, noise_X, _ = masker.analyse(np.atleast_2d(noise_sample))
         model = partial(model, noise_X=noise_X)
 
     channels = np.atleast_2d(audio)
