@@ -102,7 +102,7 @@ def test_one_bad_file_does_not_stop_the_rest(capsys):
         ("separate audio.wav -o out.wav --save-noise ./out.wav", "two results"),
         ("separate audio.wav audio.flac", "two results"),
         ("separate audio.wav --voice noise.wav", "not a voice"),
-        ("separate audio.wav --method supervised", "noise sample"),
+        ("separate audio.wav --method supervised", "--noise-sample"),
         ("separate " + "x" * 300, "too long"),
         ("learn speech.wav -o noise.wav", ".npz"),
         ("score speech.wav slow.wav", "8000 Hz"),

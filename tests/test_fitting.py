@@ -74,6 +74,24 @@ def test_a_full_step_can_raise_the_cost_where_the_safe_one_lowers_it(exponent, a
     np.testing.assert_allclose(costs, [94.39, after], atol=0.01)
 
 
+@pytest.mark.parametrize("update", ["textbook", "fast"])
+@pytest.mark.parametrize("beta", BETAS)
+def test_a_factor_may_multiply_itself(beta, update):
+    W, H = Free(shape=(12, 3)), Free(shape=(3, 15))
+    V = W @ H
+    for model in (V * V, (W * W) @ H + V):
+        costs = fit((data(), model), beta=beta, update=update, iterations=30)
+        assert never_rises(costs) and costs[-1] < costs[0]
+
+
+def test_a_product_follows_a_factor_that_is_rescaled_in_place():
+    W = Free(data(1, (12, 3)))
+    V = W @ data(2, (3, 15))
+    before = V.value
+    W.value *= 2
+    np.testing.assert_allclose(V.value, 2 * before)
+
+
 def test_two_equations_share_a_factor():
     W, H1, H2 = data(0, (12, 3)), data(1, (3, 15)), data(2, (3, 9))
     shared, free = Free(shape=W.shape), Free(shape=H1.shape)
@@ -134,9 +152,16 @@ def test_a_factor_left_out_of_the_order_does_not_move():
         (lambda W, H: W * -1, "negative"),
         (lambda W, H: W.value, "no value"),
         (lambda W, H: Sparsity(H, -1), "negative"),
-        (lambda W, H: Sparsity(H, np.ones(4)), "do not fit"),
+        (lambda W, H: Sparsity(H, np.ones(4)), "does not fit"),
         (lambda W, H: fit(data(), W @ H), "pair"),
-        (lambda W, H: fit((data(), data())), "Free and Fixed"),
+        (lambda W, H: fit((data(), data())), "pair"),
+        (lambda W, H: Sparsity(data()), "Free and Fixed"),
+        (lambda W, H: Smoothness(H, np.ones(15)), "one number"),
+        (lambda W, H: Closeness(H, target=data()), "target"),
+        (lambda W, H: setattr(H, "value", data()), "shape"),
+        (lambda W, H: fit((np.ma.masked_less(data(), 1), W @ H)), "Masked"),
+        (lambda W, H: fit((data(), W @ H), penalties=[Sparsity(Free(data()))]), "no equation"),
+        (lambda W, H: fit((data(), W @ H), penalties=Sparsity(H)), "lists"),
         (lambda W, H: fit((data().T, W @ H)), "shape"),
         (lambda W, H: fit((data(), W @ H), beta=3), "beta"),
         (lambda W, H: fit((data(), W @ H), update="mu"), "textbook"),

@@ -35,7 +35,7 @@ def test_integers_are_scaled_to_full_scale(pcm):
         ([0.0, np.nan], 16000, "NaN"),
         ([0.0, np.inf], 16000, "infinite"),
         ([1j], 16000, "real numbers"),
-        ("speech.wav", 16000, "real numbers"),
+        ("speech.wav", 16000, "not a path"),
         ([[0.0], [0.0, 1.0]], 16000, "different lengths"),
         (np.zeros((2, 2, 2)), 16000, "must be"),
         (np.zeros((1000, 2)), 16000, "transpose"),

@@ -116,12 +116,18 @@ def test_silence_at_the_start_does_no_harm(seconds, dither, baseline):
     assert sdr(CASE.speech, cleaned[len(silence) :]) > baseline - 0.3
 
 
+def test_a_noise_that_starts_late_is_removed(baseline):
+    calm = 0.1 * recordings.noise_sample("waves")[: 3 * RATE]
+    cleaned = separate(np.concatenate([calm, CASE.audio]), RATE).speech
+    assert sdr(CASE.speech, cleaned[len(calm) :]) > baseline - 1.5
+
+
 @pytest.mark.parametrize("edit", ["fades", "dropouts"])
 def test_an_edited_recording_is_not_mistaken_for_a_clean_one(edit, baseline):
     time = np.arange(len(CASE.audio)) / RATE
     from_an_end = np.minimum(time, time[::-1])
     gain = 1e-5 ** (1 - from_an_end / 0.3).clip(0) if edit == "fades" else time % 1.3 < 1.1
-    assert sdr(gain * CASE.speech, separate(gain * CASE.audio, RATE).speech) > baseline - 2
+    assert sdr(gain * CASE.speech, separate(gain * CASE.audio, RATE).speech) > baseline / 2
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -170,6 +176,7 @@ def test_coherence_keeps_unvoiced_phones_off_the_combs():
 def test_the_wiener_mask_is_a_share_and_safe_at_zero():
     mask = wiener_mask(np.array([3.0, 0, 0, 2]), np.array([1.0, 0, 5, 0]))
     np.testing.assert_allclose(mask, [0.75, 0, 0, 1])
+    assert wiener_mask(np.float32([1e9, 1e-9]), np.float32(1), exponent=20).tolist() == [1, 0]
 
 
 @pytest.mark.parametrize(

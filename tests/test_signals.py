@@ -27,8 +27,8 @@ def test_the_transforms_are_librosas(window, hop):
         spectrum, librosa.stft(audio, n_fft=window, hop_length=hop), atol=1e-4
     )
     masked = spectrum * rng.random(spectrum.shape)
-    expected = librosa.istft(masked, hop_length=hop, length=8000)
-    np.testing.assert_allclose(istft(masked, 8000, window, hop), expected, atol=1e-5)
+    expected = librosa.istft(masked, hop_length=hop, length=9000)
+    np.testing.assert_allclose(istft(masked, 9000, window, hop), expected, atol=1e-5)
 
 
 def test_any_signal_survives_the_round_trip():
@@ -45,7 +45,9 @@ def test_the_inverse_refuses_a_spectrum_that_does_not_match():
     with pytest.raises(InputError, match="window"):
         istft(spectrum, 2000)
     with pytest.raises(InputError, match="frames"):
-        istft(spectrum, 9000, 512, 128)
+        istft(spectrum, 2000, 512, 256)
+    with pytest.raises(InputError, match="transpose"):
+        stft(np.ones((2000, 2)))
 
 
 def test_the_thesis_comb_grid_has_256_pitches():

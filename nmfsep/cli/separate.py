@@ -33,6 +33,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    if (options.method == "supervised") != bool(options.noise_sample):
+        raise InputError("--method supervised and --noise-sample go together")
     plan = [(path, _destinations(path, options)) for path in options.recordings]
     inputs = [*options.recordings, *filter(None, [options.voice, options.noise_sample])]
     _refuse_clashes(inputs, [path for _, outputs in plan for path in outputs.values()])
@@ -54,7 +56,7 @@ def _destinations(recording: Path, options: argparse.Namespace) -> dict[str, Pat
             continue
         if Path(place).is_dir():
             outputs[kind] = Path(place, recording.stem + ending)
-        elif len(options.recordings) > 1 or place.endswith(("/", "\\")):
+        elif len(options.recordings) > 1 or not Path(place).suffix:
             raise InputError(f"there is no folder {place} to write into")
         else:
             outputs[kind] = Path(place)
@@ -69,7 +71,7 @@ def _refuse_clashes(inputs: list[Path], outputs: list[Path]) -> None:
     read, written = set(map(identity, inputs)), set()
     for path in outputs:
         if identity(path) in read:
-            raise InputError(f"will not write {path}: it is one of the inputs")
+            raise InputError(f"will not write {path}: it is one of the inputs; choose another -o")
         if identity(path) in written:
             raise InputError(f"will not write {path}: two results would have that name")
         written.add(identity(path))

@@ -31,19 +31,25 @@ class Divergence(Penalty):
     _last: tuple[Any, tuple[np.ndarray, Part]] | None = None
 
     def __init__(self, X: ArrayLike, model: Node, weight: float = 1.0, *, beta: float = 1) -> None:
-        super().__init__(model, float(weight))
+        if np.ndim(weight):
+            raise InputError("an equation's weight must be one number")
+        super().__init__(model, weight)
         X = as_matrix(X, "X")
         check_beta(beta)
         if X.shape != model.shape:
             raise InputError(f"X has shape {X.shape}, but its model has shape {model.shape}")
         self.beta = float(beta)
-        self.powers = (max(beta - 1, 0), beta - 2)
+        self.powers = (max(beta - 1, 0), beta - 2)  # from the bound in chapter 1
         self.level = _total(X) / X.size or FLOOR
         self.X = np.maximum(X, FLOOR * self.level)
         self._data_term = _total(self.X**self.beta) if 0 < beta < 2 else 0.0
         self._has_zeros: bool | None = None
 
     def measure(self, V: np.ndarray) -> Part:
+        """``sum(X**b + (b - 1) * V**b - b * X * V**(b - 1)) / (b * (b - 1))``, or its limit.
+
+        The gradient's parts already hold the slow quotients and powers, so they are reused.
+        """
         X, beta = self.X, self.beta
         negative, positive = self.gradient(V)
         if beta == 0:

@@ -25,16 +25,25 @@ def as_matrix(values: ArrayLike, name: str) -> np.ndarray:
     matrix = np.asarray(values)
     if matrix.dtype.kind == "c":
         raise InputError(f"{name} is complex: take its magnitude, np.abs({name})")
-    if matrix.dtype.kind not in "biuf":
-        raise InputError(f"{name} must be a dense array of numbers, not {type(values).__name__}")
+    if matrix.dtype.kind not in "biuf" or isinstance(values, np.ma.MaskedArray):
+        raise InputError(f"{name} must be a plain array of numbers, not {type(values).__name__}")
     if matrix.ndim != 2 or matrix.size == 0:
         raise InputError(f"{name} must be a non-empty matrix, but its shape is {matrix.shape}")
     lowest, highest = matrix.min(), matrix.max()
     if not (np.isfinite(lowest) and np.isfinite(highest)):
         raise InputError(f"{name} holds NaN or infinite values")
     if lowest < 0:
-        raise InputError(f"{name} has negative values (use magnitudes or powers, not decibels)")
+        hint = ": use magnitudes or powers, not decibels" if name == "X" else ""
+        raise InputError(f"{name} has negative values{hint}")
     return np.ascontiguousarray(matrix, np.float32 if matrix.dtype == np.float32 else np.float64)
+
+
+def is_number(part: Part, number: float) -> bool:
+    return not isinstance(part, np.ndarray) and part == number
+
+
+def is_count(value: object, least: int = 1) -> bool:
+    return isinstance(value, int | np.integer) and bool(value >= least)
 
 
 class Node:
@@ -51,6 +60,16 @@ class Node:
     @property
     def value(self) -> np.ndarray:
         raise NotImplementedError
+
+    def degree(self, factor: Node) -> int:
+        """How many times `factor` is multiplied into this node: 1 in ``W @ H``, 2 in ``W * W``."""
+        if not self.operands:
+            return int(self is factor)
+        degrees = [operand.degree(factor) for operand in self.operands]
+        return max(degrees) if isinstance(self, Sum) else sum(degrees)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of shape {self.shape}>"
 
     def __matmul__(self, other: Node | ArrayLike) -> Node:
         return MatrixProduct(self, _as_node(other))
@@ -75,7 +94,7 @@ def _as_node(operand: Any) -> Node:
 
 
 class Factor(Node):
-    """A matrix at the bottom of a formula. Assign to ``value``; never write into it."""
+    """A matrix at the bottom of a formula. To change it, assign to ``value``."""
 
     matrix: Any = None
 
@@ -86,8 +105,11 @@ class Factor(Node):
         return self.matrix
 
     @value.setter
-    def value(self, matrix: np.ndarray) -> None:
-        self.matrix = matrix
+    def value(self, values: ArrayLike) -> None:
+        matrix = as_matrix(values, "a factor's value")
+        if matrix.shape != self.shape:
+            raise InputError(f"this factor has shape {self.shape}, not {matrix.shape}")
+        self.matrix = matrix.copy()  # a new array is how the nodes above learn of the change
 
 
 class Fixed(Factor):
@@ -114,10 +136,12 @@ class Free(Factor):
     def __init__(
         self, start: ArrayLike | None = None, *, shape: tuple[int, int] | None = None
     ) -> None:
-        if start is not None and shape is None:
-            self.matrix = as_matrix(start, "a free factor's start").copy()
-            super().__init__(self.matrix.shape)
-        elif start is None and shape is not None and len(shape) == 2 and min(shape) > 0:
+        if start is not None and shape is None and np.ndim(start) == 2:
+            super().__init__(np.shape(start))
+            self.value = start
+        elif (
+            start is None and isinstance(shape, tuple) and list(map(is_count, shape)) == [True] * 2
+        ):
             super().__init__(tuple(shape))
         else:
             raise InputError("write Free(matrix) or Free(shape=(rows, columns))")

@@ -1,13 +1,13 @@
 """The one loop that fits every model."""
 
 from collections.abc import Callable, Iterator, Sequence
-from numbers import Integral
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nmfsep.engine.divergence import Divergence
-from nmfsep.engine.expressions import Factor, Free, Node, Sum
+from nmfsep.engine.expressions import Factor, Free, Node, Sum, is_count
 from nmfsep.engine.penalties import Penalty
 from nmfsep.engine.updates import UPDATES, Stepper
 from nmfsep.errors import InputError
@@ -32,11 +32,13 @@ def fit(
 ) -> np.ndarray:
     """Fit the free factors of a model. Read the result from each factor's ``value``.
 
+    A second call carries on from those values.
+
     Parameters
     ----------
     *equations
         Each is ``(X, model)`` or ``(X, model, weight)``; models may share factors.
-        The fit is in float32 if every X is, and in float64 otherwise.
+        Every factor becomes float32 if every X is, and float64 otherwise.
     penalties
         Added to the equations' divergences to make the cost.
     beta
@@ -64,19 +66,21 @@ def fit(
     costs : ndarray
         The cost at the start, then after each iteration.
     """
-    if not equations or not all(isinstance(e, tuple) and len(e) in (2, 3) for e in equations):
-        raise InputError("give each equation as a pair: fit((X, W @ H))")
+    if not equations or not all(map(_is_equation, equations)):
+        raise InputError("give each equation as a pair of data and model: fit((X, W @ H))")
     if update not in UPDATES:
         raise InputError(f"update must be 'fast' or 'textbook', not {update!r}")
-    if not isinstance(iterations, Integral) or iterations < 0:
+    if not is_count(iterations, least=0):
         raise InputError(f"iterations must be a whole number, 0 or more, not {iterations!r}")
-    # Once glibc has freed a block this large, it recycles our temporaries instead of asking the
-    # system for fresh pages at every step, which takes longer than the arithmetic.
-    np.empty(31 * 2**20, np.uint8)
+    if not isinstance(tolerance, Real) or (exponent is not None and exponent <= 0):
+        raise InputError("tolerance must be a number, and exponent a positive one")
+    if isinstance(penalties, Penalty) or isinstance(order, Node):
+        raise InputError("penalties and order are lists, even of one item")
+    _keep_memory_warm()
     divergences = [Divergence(*equation, beta=beta) for equation in equations]
     terms = [*divergences, *penalties]
     free = _prepare(divergences, penalties, np.random.default_rng(seed))
-    groups = [[group] if isinstance(group, Node) else group for group in order or free]
+    groups = [[g] if isinstance(g, Node) else g for g in (free if order is None else order)]
     if not all(factor in free for group in groups for factor in group):
         raise InputError("order may list only the model's free factors")
     steppers = [[Stepper(factor, terms, exponent) for factor in group] for group in groups]
@@ -92,10 +96,25 @@ def fit(
     return np.array(costs)
 
 
+def _is_equation(item: object) -> bool:
+    return isinstance(item, tuple) and len(item) in (2, 3) and isinstance(item[1], Node)
+
+
+def _keep_memory_warm() -> None:
+    """Once glibc has freed a block this large, it recycles our temporary arrays.
+
+    Otherwise it asks the system for fresh pages at each step, which takes longer than the sums.
+    """
+    np.empty(31 * 2**20, np.uint8)
+
+
 def _prepare(
     divergences: Sequence[Divergence], penalties: Sequence[Penalty], rng: np.random.Generator
 ) -> list[Free]:
     """Give every factor a value of the data's type, and return the free ones."""
+    modelled = set().union(*(term.node.below for term in divergences))
+    if any(penalty.node.below.isdisjoint(modelled) for penalty in penalties):
+        raise InputError("a penalty is on a factor that no equation uses")
     dtype = np.result_type(*(term.X for term in divergences))
     for term in divergences:
         summands = list(_summands(term.node))
@@ -109,7 +128,7 @@ def _prepare(
                 )
     factors = dict.fromkeys(f for term in (*divergences, *penalties) for f in _factors(term.node))
     for factor in factors:
-        factor.value = factor.value.astype(dtype, copy=False)
+        factor.matrix = factor.value.astype(dtype)
     return [factor for factor in factors if isinstance(factor, Free)]
 
 

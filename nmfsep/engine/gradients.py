@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from nmfsep.engine.expressions import Node, Operation, Part
+from nmfsep.engine.expressions import Node, Operation, Part, is_number
 from nmfsep.engine.penalties import Penalty
 
 
@@ -27,13 +25,9 @@ def gradient_parts(factor: Node, terms: Sequence[Penalty]) -> tuple[Part, Part]:
         above = parts.pop(node)
         for side, operand in enumerate(node.operands):
             if factor in operand.below:
-                receive(operand, *(Z if _is_zero(Z) else node.pull(Z, side) for Z in above))
+                receive(operand, *(Z if is_number(Z, 0) else node.pull(Z, side) for Z in above))
     return parts[factor]
 
 
-def _is_zero(part: Part) -> bool:
-    return not isinstance(part, np.ndarray) and part == 0
-
-
 def _add(a: Part, b: Part) -> Part:
-    return b if _is_zero(a) else a if _is_zero(b) else a + b
+    return b if is_number(a, 0) else a if is_number(b, 0) else a + b

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nmfsep.engine.expressions import Node, Part, as_matrix
+from nmfsep.engine.expressions import Node, Part, as_matrix, is_number
 from nmfsep.errors import InputError
 
 
@@ -28,9 +28,7 @@ class Penalty:
         if not isinstance(node, Node):
             raise InputError("a penalty or a model must be built from Free and Fixed factors")
         self.node = node
-        weights = as_matrix(np.atleast_2d(weight), "a weight")
-        if any(n not in (1, size) for n, size in zip(weights.shape, node.shape, strict=True)):
-            raise InputError(f"weights of shape {weights.shape} do not fit shape {node.shape}")
+        weights = self._fitting(weight, "the weight")
         self.weight: Part = weights.item() if weights.size == 1 else weights
 
     def measure(self, M: np.ndarray) -> Part:
@@ -50,17 +48,20 @@ class Penalty:
         negative, positive = self.gradient(self.node.value)
         return self._weigh(negative), self._weigh(positive)
 
+    def _fitting(self, values: ArrayLike, name: str) -> np.ndarray:
+        """A number, row, column or matrix that can be repeated to the node's shape."""
+        matrix = as_matrix(np.atleast_2d(values), name)
+        if any(n not in (1, size) for n, size in zip(matrix.shape, self.node.shape, strict=True)):
+            raise InputError(f"{name} has shape {matrix.shape}, which does not fit {self.node}")
+        return matrix
+
     def _weigh(self, part: Part) -> Part:
         # Skipping products with 0 and 1 saves whole passes over a spectrogram.
-        if not isinstance(part, np.ndarray):
-            if part == 0 or not isinstance(self.weight, np.ndarray):
-                return part and part * self.weight
-            return np.broadcast_to(
-                self.weight if part == 1 else part * self.weight, self.node.shape
-            )
-        if not isinstance(self.weight, np.ndarray) and self.weight == 1:
+        if is_number(part, 0) or is_number(self.weight, 1):
             return part
-        return self.weight * part
+        weighted = self.weight * part
+        is_matrix = isinstance(weighted, np.ndarray)
+        return np.broadcast_to(weighted, self.node.shape) if is_matrix else weighted
 
 
 class Sparsity(Penalty):
@@ -87,7 +88,7 @@ class ConcaveSparsity(Penalty):
         self, node: Node, weight: ArrayLike = 1.0, *, offset: ArrayLike, beta: float = 0
     ) -> None:
         super().__init__(node, weight)
-        self.offset, self.beta = as_matrix(np.atleast_2d(offset), "the offset"), float(beta)
+        self.offset, self.beta = self._fitting(offset, "the offset"), float(beta)
         if not (0 <= beta <= 1 and self.offset.all()):
             raise InputError("concave sparsity needs a beta from 0 to 1 and a positive offset")
 
@@ -107,7 +108,7 @@ def quick_power(M: np.ndarray, exponent: float) -> np.ndarray:
 class Spread(Penalty):
     """Each column's l1 norm over its l2 norm: 1 if a single entry is active, at any scale.
 
-    Its descent is observed, not proved.
+    It takes the steps of a quadratic penalty, and its descent is observed, not proved.
     """
 
     def measure(self, M: np.ndarray) -> Part:
@@ -126,7 +127,9 @@ class Smoothness(Penalty):
     """Squared differences between neighbours: in time (``axis=1``) or frequency (``axis=0``)."""
 
     def __init__(self, node: Node, weight: float = 1.0, *, axis: int = 1) -> None:
-        super().__init__(node, float(weight))
+        if np.ndim(weight) or axis not in (0, 1):
+            raise InputError("smoothness takes one number as its weight, and an axis of 0 or 1")
+        super().__init__(node, weight)
         self.axis = axis
 
     def measure(self, M: np.ndarray) -> Part:
@@ -149,7 +152,7 @@ class Closeness(Penalty):
 
     def __init__(self, node: Node, weight: ArrayLike = 1.0, *, target: ArrayLike) -> None:
         super().__init__(node, weight)
-        self.target = np.broadcast_to(as_matrix(np.atleast_2d(target), "the target"), node.shape)
+        self.target = np.broadcast_to(self._fitting(target, "the target"), node.shape)
 
     def measure(self, M: np.ndarray) -> Part:
         return (M - self.target) ** 2

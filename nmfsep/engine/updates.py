@@ -9,6 +9,13 @@ from nmfsep.engine.expressions import Free
 from nmfsep.engine.gradients import gradient_parts
 from nmfsep.engine.penalties import Penalty
 
+# The fast update's constants were chosen by timing it on spectrograms of speech.
+SWEEPS = 3  # per iteration: measuring the cost takes as long as a sweep, so it is done less often
+FIRST_LIFT = 0.3  # halved at each overshoot
+MOMENTUM_DELAY = 1.5  # sweeps until the momentum reaches one half
+MOST_MOMENTUM = 0.9
+STEEPEST_TREND = 3
+
 
 class Stepper:
     """The steps that one free factor can take."""
@@ -17,7 +24,8 @@ class Stepper:
         self.factor = factor
         self.terms = [term for term in terms if factor in term.node.below]
         highs, lows = zip(*(term.powers for term in self.terms), strict=True)
-        self.exponent = exponent or 1 / max(max(highs) - min(lows), 1)
+        degree = max(term.node.degree(factor) for term in self.terms)
+        self.exponent = exponent or 1 / max(max(highs) - min(lows), 1) / degree
         start = self.previous = factor.value
         self.active = (start > 0).astype(start.dtype)
         # An entry that underflowed to zero could never grow again.
@@ -44,8 +52,8 @@ class Stepper:
     def coast(self, momentum: float) -> None:
         """Repeat part of the last relative change, which keeps entries positive."""
         value = self.factor.value
-        trend = np.minimum(value / (self.previous + self.tiny), 3)
-        self.factor.value = value * (momentum * trend + (1 - momentum))
+        trend = np.minimum(value / (self.previous + self.tiny), STEEPEST_TREND)
+        self.factor.matrix = value * (momentum * trend + (1 - momentum))
         self.previous = value
 
     def _ratio(self) -> tuple[np.ndarray, np.ndarray]:
@@ -76,20 +84,20 @@ class TextbookUpdate:
 class FastUpdate(TextbookUpdate):
     """One iteration is a few bold sweeps with momentum, or a textbook one if they overshoot."""
 
-    sweeps = 3  # measuring the cost takes about as long as a sweep, so it is done less often
     streak = 0  # sweeps since the last overshoot
-    lift = 0.3
+    lift = FIRST_LIFT
 
     def iterate(self, last_cost: float) -> float:
         steppers = [stepper for group in self.groups for stepper in group]
         before = [stepper.factor.value for stepper in steppers]
         with np.errstate(all="ignore"):  # an overflow is undone like any other overshoot
-            for _ in range(self.sweeps):
+            for _ in range(SWEEPS):
                 for group in self.groups:
                     _move(group, [stepper.bold(self.lift) for stepper in group])
                 # All coast together: one at a time, they would chase each other's scale.
+                momentum = min(self.streak / (self.streak + MOMENTUM_DELAY), MOST_MOMENTUM)
                 for stepper in steppers:
-                    stepper.coast(min(self.streak / (self.streak + 1.5), 0.9))
+                    stepper.coast(momentum)
                 self.streak += 1
             cost = self.cost()
         if cost <= last_cost:
@@ -101,7 +109,7 @@ class FastUpdate(TextbookUpdate):
 
 def _move(steppers: Sequence[Stepper], values: Sequence[np.ndarray]) -> None:
     for stepper, value in zip(steppers, values, strict=True):
-        stepper.factor.value = value
+        stepper.factor.matrix = value
 
 
 UPDATES = {"fast": FastUpdate, "textbook": TextbookUpdate}

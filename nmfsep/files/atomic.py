@@ -1,6 +1,7 @@
 """Write a file whole or not at all."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,6 +45,8 @@ def replacing(path: str | Path) -> Iterator[Path]:
         with TemporaryDirectory(prefix=".nmfsep-", dir=target.parent) as folder:
             temporary = Path(folder, Path(path).name)
             yield temporary
+            if target.exists():
+                shutil.copymode(target, temporary)  # a private file stays private
             temporary.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error

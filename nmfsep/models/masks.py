@@ -1,7 +1,9 @@
 """From the two halves of a fitted model to the share of each bin that is kept as speech."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from nmfsep.errors import InputError
 from nmfsep.models.settings import Settings
 from nmfsep.signals.levels import dip_depth
 
@@ -9,11 +11,17 @@ DIP_SPAN = 2  # seconds in which speech has at least one dip
 
 
 def wiener_mask(
-    speech: np.ndarray, noise: np.ndarray, exponent: float = 1, floor: float = 0
+    speech: ArrayLike, noise: ArrayLike, exponent: float = 1, floor: float = 0
 ) -> np.ndarray:
-    """The speech's share of each bin, from two power spectrograms. Where both are 0, it is 0."""
-    speech, noise = speech**exponent, noise**exponent
-    return floor + (1 - floor) * speech / (speech + noise + np.finfo(speech.dtype).tiny)
+    """The speech's share of each bin, from two power spectrograms.
+
+    An `exponent` under 1 softens the mask. It runs from `floor`, where there is no speech, to 1.
+    """
+    if np.iscomplexobj(speech) or np.iscomplexobj(noise):
+        raise InputError("a mask is made from powers: give np.abs(stft)**2")
+    with np.errstate(all="ignore"):  # infinity, and the NaN of 0 / 0, both mean no speech
+        share = 1 / (1 + np.divide(noise, speech) ** exponent)
+    return floor + (1 - floor) * np.fmax(share, 0)
 
 
 def spare_clean_speech(mask: np.ndarray, powers: np.ndarray, settings: Settings) -> np.ndarray:

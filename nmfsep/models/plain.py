@@ -1,14 +1,13 @@
 """Plain NMF, ``X ~ W @ H`` (chapter 1)."""
 
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nmfsep.engine import Free, fit
 from nmfsep.engine.divergence import FLOOR, check_beta
-from nmfsep.engine.expressions import as_matrix
+from nmfsep.engine.expressions import as_matrix, is_count
 from nmfsep.engine.fitting import Callback
 from nmfsep.errors import InputError
 from nmfsep.models.starts import random_start, sketch_start
@@ -56,7 +55,7 @@ def nmf(
     [[4.0, 5.0], [8.0, 10.0], [12.0, 15.0]]
     """
     X = as_matrix(X, "X")
-    if not isinstance(rank, Integral) or rank < 1:
+    if not is_count(rank):
         raise InputError(f"rank must be a whole number, 1 or more, not {rank!r}")
     check_beta(beta)
     # Fitting at unit mean keeps float32 in range whatever the units of X.

@@ -46,8 +46,10 @@ class Settings:
             if item.type is not str and not in_range:
                 bound = "above 0" if positive else "from 0 up"
                 raise InputError(f"{item.name} must be a {noun} {bound}, not {value!r}")
-        if self.window < max(3 * self.hop, 128) or self.mask_floor > 1:
-            raise InputError("window must be at least 128 and three hops, and mask_floor at most 1")
+        if self.window < (least := max(3 * self.hop, 128)):
+            raise InputError(f"window must be at least {least}, with hops of {self.hop} samples")
+        if self.mask_floor > 1:
+            raise InputError(f"mask_floor must be at most 1, not {self.mask_floor}")
 
     def frames(self, seconds: float) -> float:
         """A duration, in frames."""

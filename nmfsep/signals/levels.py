@@ -26,7 +26,11 @@ def dip_depth(powers: np.ndarray, stretch: float, overlap: int) -> float:
     levels = regions.sum(axis=0)
     mean = levels[sounding].mean()
     near_silence = np.convolve(~sounding, np.ones(2 * overlap + 1))[overlap:-overlap] > 0
-    inner = regions[:, _from_first_to_last(levels > UNDER_WAY * mean) & ~near_silence]
+    under_way = _from_first_to_last(levels > UNDER_WAY * mean)
+    # A word or two may have no dip inside, and then only the ends can tell.
+    inner = regions[
+        :, (under_way if under_way.sum() > 0.75 * stretch else sounding) & ~near_silence
+    ]
     if not inner.size:
         return 0.0
     stretches = np.array_split(inner, inner.shape[1] // stretch + 1, axis=1)

@@ -1,5 +1,7 @@
 """Arrays of samples: (samples,) or (channels, samples), with full scale at 1."""
 
+from os import PathLike
+
 import numpy as np
 import soxr
 from numpy.typing import ArrayLike
@@ -28,12 +30,16 @@ def as_audio(audio: ArrayLike, rate: float, *, name: str = "the audio") -> np.nd
     ndarray
         float32 or float64. An array that already is one is returned itself, not a copy.
     """
+    if isinstance(audio, str | PathLike):
+        raise InputError(f"{name} must be samples, not a path: audio, rate = read_audio(path)")
+    if np.ndim(rate):
+        raise InputError("the rate must be one number, given after the audio")
     if not MIN_RATE <= rate <= MAX_RATE:
         raise InputError(f"{name} has a rate of {rate} Hz, outside {MIN_RATE} to {MAX_RATE} Hz")
     try:
         samples = np.asarray(audio)
     except ValueError as error:
-        raise InputError(f"{name} has channels of different lengths") from error
+        raise InputError(f"{name} is not an array, or has channels of different lengths") from error
     if samples.dtype.kind not in "fiu":
         raise InputError(f"{name} must hold real numbers, not {samples.dtype.name}")
     _check_shape(samples, name)

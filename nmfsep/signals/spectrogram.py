@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from nmfsep.errors import InputError
+from nmfsep.signals.samples import as_audio
 
 RATE = 16000  # Hz; sizes in samples are stated at this rate
 WINDOW = 1024
@@ -24,7 +25,8 @@ def stft(audio: np.ndarray, window: int = WINDOW, hop: int = HOP) -> np.ndarray:
 
     Frame t is centred on sample ``t * hop``.
     """
-    edges = [(0, 0)] * (np.ndim(audio) - 1) + [(window // 2, window - window // 2)]
+    audio = as_audio(audio, RATE)
+    edges = [(0, 0)] * (audio.ndim - 1) + [(window // 2, window - window // 2)]
     frames = sliding_window_view(np.pad(audio, edges), window, axis=-1)[..., ::hop, :]
     return fft.rfft(frames * hann(window)).mT
 
@@ -34,8 +36,8 @@ def istft(spectrum: np.ndarray, length: int, window: int = WINDOW, hop: int = HO
     bins, count = spectrum.shape[-2:]
     if bins != window // 2 + 1:
         raise InputError(f"{bins} bins do not come from a window of {window} samples")
-    if length > count * hop:
-        raise InputError(f"{count} frames, {hop} samples apart, cannot make {length} samples")
+    if count != length // hop + 1 or hop >= window:
+        raise InputError(f"{count} overlapping frames, {hop} apart, do not make {length} samples")
     frames = fft.irfft(spectrum.mT, window) * hann(window)
     overlap = _overlap_add(np.broadcast_to(hann(window) ** 2, (count, window)), hop)
     kept = slice(window // 2, window // 2 + length)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nmfsep.engine.expressions import is_count
 from nmfsep.errors import InputError
 from nmfsep.files.audio import read_audio
 from nmfsep.files.labels import Label, labels_beside, read_labels
@@ -50,8 +51,8 @@ def learn(
     seed
         Starts the clustering and the dictionary.
     """
-    if not recordings or clusters < 1:
-        raise InputError("learning needs at least one recording and one cluster")
+    if not recordings or not is_count(clusters):
+        raise InputError("learning needs at least one recording, and a whole number of clusters")
     loaded = [_load(recording, rate, use_labels) for recording in recordings]
     unlabelled = [r for r, it in zip(recordings, loaded, strict=True) if it.labels is None]
     if 0 < len(unlabelled) < len(loaded):
@@ -86,7 +87,9 @@ def learn(
 def _load(recording: str | Path | ArrayLike, rate: int | None, use_labels: bool) -> Recording:
     if not isinstance(recording, str | Path):
         if rate is None or np.isscalar(recording):
-            raise InputError("give an array's rate by name: learn(audio, rate=16000)")
+            raise InputError(
+                "write learn(audio, rate=16000) for an array, or learn(*paths) for files"
+            )
         return Recording(as_audio(recording, rate), rate, None)
     audio, rate = read_audio(recording)
     if not (use_labels and (path := labels_beside(recording))):

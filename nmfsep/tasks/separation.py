@@ -84,7 +84,7 @@ def separate(
     seed
         Starts the noise bases.
     **settings
-        Changes to any field of `nmfsep.models.settings`, such as ``toll=0``.
+        Changes to the method's settings, such as ``toll=0``. The manual lists them.
     """
     audio = as_audio(audio, rate)
     model, chosen = choose(method, preset, settings)
