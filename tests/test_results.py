@@ -36,3 +36,17 @@ def test_stored_scores_can_be_recomputed(method, test_set):
     for case in islice(TEST_SETS[test_set](Path(CORPUS)), 2):
         row, expected = score_case(test_set, case, method), stored.loc[test_set, case.name]
         assert [row["sdr"], row["pesq"]] == pytest.approx([expected.sdr, expected.pesq], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("row", "method"),
+    [("Unprocessed", "unprocessed"), ("nmfsep", "deformed"), ("RNNoise", "RNNoise")],
+)
+def test_the_readme_quotes_the_stored_scores(row, method):
+    means = pd.read_csv(RESULTS / f"quality/{method}.csv").groupby("set")[["sdr", "pesq"]].mean()
+    sets = ("steady 0 dB", "VoiceBank", "events 0 dB")
+    line = " | ".join([row, *(f"{means.sdr[s]:.1f} / {means.pesq[s]:.2f}" for s in sets)])
+    if method != "unprocessed":
+        speed = pd.read_csv(RESULTS / f"separation-speed/{method}.csv").times_real_time[0]
+        line += f" | {speed:.0f}"
+    assert f"| {line} |" in (RESULTS.parents[1] / "README.md").read_text(encoding="utf-8")

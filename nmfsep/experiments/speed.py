@@ -53,11 +53,16 @@ def _race(X: np.ndarray, rank: int, beta: float, start: str) -> dict[str, float]
     found = []
     peer_seconds = seconds(lambda: found.append(peer.fit_transform(X)))
     goal = divergence(X, found[0] @ peer.components_, beta)
-    final = nmf(X, rank, beta).costs[-1]
-    # A fit that settles in a worse local minimum never gets there, and scores 0.
-    ours = seconds(lambda: nmf(X, rank, beta, callback=lambda _, cost: cost <= goal))
-    speedup = peer_seconds / ours if final <= goal else 0
-    return {"peer_seconds": peer_seconds, "speedup": speedup, "final_cost_ratio": final / goal}
+    finals = []
+    whole_call = seconds(lambda: finals.append(nmf(X, rank, beta).costs[-1]))
+    to_goal = seconds(lambda: nmf(X, rank, beta, callback=lambda _, cost: cost <= goal))
+    return {
+        "peer_seconds": peer_seconds,
+        # A fit that settles in a worse local minimum never gets there, and scores 0.
+        "speedup": peer_seconds / to_goal if finals[0] <= goal else 0,
+        "whole_call_speedup": peer_seconds / whole_call,
+        "final_cost_ratio": finals[0] / goal,
+    }
 
 
 def separation_speed(corpus: Path, method: str) -> Iterator[dict[str, Any]]:

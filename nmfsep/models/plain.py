@@ -27,7 +27,7 @@ def nmf(
     rank: int,
     beta: float = 1,
     *,
-    iterations: int = 200,
+    iterations: int | None = None,
     tolerance: float = 1e-4,
     update: str = "fast",
     start: str | tuple[ArrayLike, ArrayLike] | None = None,
@@ -42,10 +42,13 @@ def nmf(
         The data. float32 gives a float32 fit, about twice as fast as float64.
     rank
         The number of patterns.
+    iterations
+        The most to make. By default 20 fast ones, which usually end lower than the default 200
+        textbook ones.
     start
         ``"random"``; ``"sketch"``, a short fit to a coarse copy of X; or a pair ``(W, H)``.
         By default the fast update starts from a sketch, and the textbook one at random.
-    beta, iterations, tolerance, update, seed, callback
+    beta, tolerance, update, seed, callback
         As in `nmfsep.fit`.
 
     Examples
@@ -61,6 +64,8 @@ def nmf(
     # Fitting at unit mean keeps float32 in range whatever the units of X.
     level = float(X.mean(dtype=float))
     X = np.maximum(X / (level or 1), FLOOR)
+    if iterations is None:
+        iterations = 20 if update == "fast" else 200
     if start is None:
         start = "sketch" if update == "fast" else "random"
     if not isinstance(start, str):

@@ -18,21 +18,21 @@ class Method(NamedTuple):
     settings: Settings
 
 
-_FIXED = SourceFilterSettings(adaptation=1, noise_boost=6, mask_floor=0.02, pitch_sparsity=0.03)
+_DEFORMED = SourceFilterSettings(iterations=2)
+_FIXED = SourceFilterSettings(adaptation=0.7, noise_boost=6, mask_floor=0.02, pitch_sparsity=0.03)
 _SEMI_SUPERVISED = Settings(
     iterations=2,
     noise_bases=16,
-    noise_span=2.4,
+    noise_span=1.2,
     toll=0.3,
     toll_offset=2,
     adaptation=1,
-    noise_boost=6,
+    noise_boost=4,
     mask_exponent=0.5,
     mask_floor=0.02,
 )
 _SUPERVISED = Settings(
     noise_bases=4,
-    noise_span=1.2,
     toll=0.3,
     toll_offset=2,
     adaptation=0.7,
@@ -41,7 +41,7 @@ _SUPERVISED = Settings(
 )
 
 METHODS = {
-    "deformed": Method(partial(fit_source_filter, filters=equalised), SourceFilterSettings()),
+    "deformed": Method(partial(fit_source_filter, filters=equalised), _DEFORMED),
     "fixed": Method(fit_source_filter, _FIXED),
     "free": Method(partial(fit_source_filter, filters=Free), _FIXED),
     "semi-supervised": Method(fit_dictionaries, _SEMI_SUPERVISED),
