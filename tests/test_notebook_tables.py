@@ -57,9 +57,9 @@ def test_the_table_escapes_rounds_and_marks_absent_scores(results):
         caption="<b>",
     )
     page = BeautifulSoup(table._repr_html_(), "html.parser")
-    assert [cell.text for cell in page.select("th")] == ["Method", "<SDR>", "SAR", "Cases", "<nmf>"]
-    assert [cell.text for cell in page.select("td")] == ["+2.0[+2.0, +2.0]", "\N{EN DASH}", "200"]
-    assert page.figcaption.text.startswith("<b>")
+    assert [cell.text for cell in page.select("th")] == ["Method", "<SDR>", "SAR", "<nmf>"]
+    assert [cell.text for cell in page.select("td")] == ["+2.0[+2.0, +2.0]", "\N{EN DASH}"]
+    assert page.figcaption.text.startswith("<b>") and "over 200 cases" in page.figcaption.text
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ def write_audio(
     if kind.name == "FLAC" and encoding != "PCM_16":
         encoding = "PCM_24"
 
-    notice, peak = None, float(np.abs(samples).max())
+    notice, peak = None, float(max(samples.max(), -samples.min()))
     if peak > 1 and encoding not in ("FLOAT", "DOUBLE"):
         notice = f"{path.name} would clip, so it is "
         if kind.name == "WAV":
@@ -112,12 +112,13 @@ def _depth(path: Path) -> str:
 def _write_with_soundfile(
     path: Path, samples: np.ndarray, rate: int, kind: str, encoding: str
 ) -> None:
-    if full_scale := {"PCM_16": 2**15, "PCM_24": 2**23}.get(encoding):
-        samples = np.round(samples * full_scale) / full_scale  # libsndfile rounds a WAV down
+    steps = {"PCM_16": 2**15, "PCM_24": 2**23}.get(encoding)
     name = soundfile_name(path)
     with soundfile.SoundFile(name, "w", rate, len(samples), encoding, format=kind) as file:
         for start in range(0, samples.shape[1], BLOCK):
-            file.write(samples[:, start : start + BLOCK].T)
+            block = samples[:, start : start + BLOCK].T
+            # Left to itself, libsndfile rounds a WAV down.
+            file.write(np.round(block * steps) / steps if steps else block)
 
 
 def _write_with_pyav(path: Path, samples: np.ndarray, rate: int) -> None:

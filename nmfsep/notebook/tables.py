@@ -10,7 +10,7 @@ from nmfsep.errors import InputError
 from nmfsep.notebook.markup import figcaption, prose
 
 RESAMPLES = 2000
-CELL = "padding:0.3em 0.6em;border-bottom:1px solid #ccc;vertical-align:top"
+CELL = "padding:0.3em 0.4em;border-bottom:1px solid #ccc;vertical-align:top"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class ScoreTable:
     def _repr_html_(self) -> str:
         corner = str(self.mean.index.name).capitalize()
         head = _heading(corner, "col", "left") + "".join(
-            _heading(text, "col", "right") for text in [*self.headings.values(), "Cases"]
+            _heading(text, "col", "right") for text in self.headings.values()
         )
         rows = "".join(self._row(method) for method in self.mean.index)
         return (
@@ -41,10 +41,7 @@ class ScoreTable:
         )
 
     def _row(self, method: object) -> str:
-        cells = [
-            *(self._estimate(method, score) for score in self.headings),
-            self.cases.loc[method],
-        ]
+        cells = [self._estimate(method, score) for score in self.headings]
         data = "".join(
             f'<td style="{CELL};text-align:right;white-space:nowrap">{cell}</td>' for cell in cells
         )
@@ -112,16 +109,18 @@ def score_table(
 
     what = "Means" if against is None else f"Mean paired differences from “{against}”"
     how = f", resampling by {group}" if group else ""
+    cases = pd.Series([len(rows) for rows in values.values()], index)
+    counts = cases.iloc[0] if cases.nunique() == 1 else ", ".join(map(str, cases))
     return ScoreTable(
         mean,
         low,
         high,
-        cases=pd.Series([len(rows) for rows in values.values()], index),
+        cases=cases,
         headings=headings,
         digits={
             name: digits if isinstance(digits, int) else digits.get(name, 2) for name in columns
         },
-        caption=f"{caption} {what}, with 95 % bootstrap intervals{how}.".strip(),
+        caption=f"{caption} {what} over {counts} cases, with 95 % bootstrap intervals{how}.".strip(),
         signed=against is not None,
     )
 
