@@ -111,6 +111,7 @@ def score_table(
     how = f", resampling by {group}" if group else ""
     cases = pd.Series([len(rows) for rows in values.values()], index)
     counts = cases.iloc[0] if cases.nunique() == 1 else ", ".join(map(str, cases))
+    what += f" over {counts} cases"
     return ScoreTable(
         mean,
         low,
@@ -120,7 +121,7 @@ def score_table(
         digits={
             name: digits if isinstance(digits, int) else digits.get(name, 2) for name in columns
         },
-        caption=f"{caption} {what} over {counts} cases, with 95 % bootstrap intervals{how}.".strip(),
+        caption=f"{caption} {what}, with 95 % bootstrap intervals{how}.".strip(),
         signed=against is not None,
     )
 
