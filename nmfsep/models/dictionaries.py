@@ -3,7 +3,7 @@
 import numpy as np
 
 from nmfsep.engine import Fixed, Free
-from nmfsep.models.mixture import SPEECH_START, Decomposition, Source, decompose, noise_source
+from nmfsep.models.mixture import SPEECH_START, Decomposition, Source, decompose
 from nmfsep.models.plain import nmf
 from nmfsep.models.settings import Settings
 from nmfsep.models.voice import Voice
@@ -33,6 +33,5 @@ def fit_dictionaries(
     rank = Ws.shape[1]
     Hs = Free(np.full((rank, X.shape[1]), SPEECH_START * magnitudes.mean() / rank))
     known = None if noise_X is None else learn_dictionary(noise_X, settings.noise_bases, rng)
-    noise = noise_source(magnitudes, settings, rng, known)
-    fitted = decompose(magnitudes, Source(Ws @ Hs, {"Ws": Ws, "Hs": Hs}), noise, settings)
+    fitted = decompose(magnitudes, Source(Ws @ Hs, {"Ws": Ws, "Hs": Hs}), settings, rng, known)
     return fitted._replace(speech=fitted.speech**2, noise=fitted.noise**2)

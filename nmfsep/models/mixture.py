@@ -35,8 +35,15 @@ class Decomposition(NamedTuple):
     costs: np.ndarray
 
 
-def noise_floor(X: np.ndarray, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
-    """A spectrum (column) and a gain (row) whose product X is above most of the time.
+class Floor(NamedTuple):
+    """The noise floor, as a product."""
+
+    spectrum: np.ndarray  # a column
+    gain: np.ndarray  # a row
+
+
+def noise_floor(X: np.ndarray, settings: Settings) -> Floor:
+    """The level that X is above most of the time.
 
     Speech comes and goes; noise stays. The gain follows the background as it grows louder or
     quieter, as when a fan starts: it is the frames' log level with its short peaks cut off.
@@ -45,7 +52,7 @@ def noise_floor(X: np.ndarray, settings: Settings) -> tuple[np.ndarray, np.ndarr
     background = grey_opening(np.log(X).mean(axis=0), span)
     gain = np.exp(background - np.median(background))[None]
     position = int(FLOOR_QUANTILE * X.shape[1])
-    return np.partition(X / gain, position, axis=1)[:, position, None], gain
+    return Floor(np.partition(X / gain, position, axis=1)[:, position, None], gain)
 
 
 def slow_activations(start: np.ndarray, frames: int, span: float) -> Node:
@@ -56,36 +63,43 @@ def slow_activations(start: np.ndarray, frames: int, span: float) -> Node:
 
 
 def noise_source(
-    X: np.ndarray, settings: Settings, rng: np.random.Generator, known: np.ndarray | None = None
+    floor: Floor, settings: Settings, rng: np.random.Generator, known: np.ndarray | None
 ) -> Source:
     """``Wn @ Hn``, starting at the noise floor. Wn is free unless it is `known`."""
-    floor, gain = noise_floor(X, settings)
+    spectrum, gain = floor
     if known is None:
-        Wn: Node = Free(floor * rng.lognormal(0, 0.5, (len(X), settings.noise_bases)))
+        Wn: Node = Free(spectrum * rng.lognormal(0, 0.5, (len(spectrum), settings.noise_bases)))
     else:
-        Wn = Fixed(known * (floor.mean() / known.mean(axis=0)))
+        Wn = Fixed(known * (spectrum.mean() / known.mean(axis=0)))
     start = np.repeat(gain / Wn.shape[1], Wn.shape[1], axis=0)
-    Hn = slow_activations(start, X.shape[1], settings.frames(settings.noise_span))
+    Hn = slow_activations(start, gain.size, settings.frames(settings.noise_span))
     return Source(Wn @ Hn, {"Wn": Wn, "Hn": Hn})
 
 
-def toll(X: np.ndarray, speech: Node, settings: Settings) -> Penalty:
+def toll(X: np.ndarray, floor: Floor, speech: Node, settings: Settings) -> Penalty:
     """A price on speech, so that whatever both sides could explain goes to the noise.
 
     It grows with the level as the divergence does, so it weighs the same in loud and quiet places.
     Its weight falls as the noise floor sinks below the recording's level.
     """
-    spectrum, gain = noise_floor(X, settings)
-    floor = spectrum * gain
-    noisiness = 2 * np.sqrt(floor).mean() / np.sqrt(X).mean()  # about 1 for a steady noise alone
+    level = floor.spectrum * floor.gain
+    noisiness = 2 * np.sqrt(level).mean() / np.sqrt(X).mean()  # about 1 for a steady noise alone
     weight = settings.toll * noisiness**settings.adaptation
-    offset = settings.toll_offset * floor
+    offset = settings.toll_offset * level
     return ConcaveSparsity(speech, weight, offset=offset, beta=min(settings.beta, 1))
 
 
-def decompose(X: np.ndarray, speech: Source, noise: Source, settings: Settings) -> Decomposition:
-    """Fit ``X ~ speech + noise``."""
-    tolls = [toll(X, speech.formula, settings)] if settings.toll else []
+def decompose(
+    X: np.ndarray,
+    speech: Source,
+    settings: Settings,
+    rng: np.random.Generator,
+    known_noise: np.ndarray | None = None,
+) -> Decomposition:
+    """Fit ``X ~ speech + noise``. The noise's spectra are free, unless they are given."""
+    floor = noise_floor(X, settings)
+    noise = noise_source(floor, settings, rng, known_noise)
+    tolls = [toll(X, floor, speech.formula, settings)] if settings.toll else []
     costs = fit(
         (X, speech.formula + noise.formula),
         penalties=[*tolls, *speech.penalties, *noise.penalties],

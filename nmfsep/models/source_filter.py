@@ -10,7 +10,6 @@ from nmfsep.models.mixture import (
     Decomposition,
     Source,
     decompose,
-    noise_source,
     slow_activations,
 )
 from nmfsep.models.settings import SourceFilterSettings
@@ -61,7 +60,7 @@ def fit_source_filter(
 
     factors = {"Wex": Wex, "Hex": Hex, "Wphi": Wphi, "Hphi": Hphi}
     speech = Source((Wex @ Hex) * (Wphi @ Hphi), factors, penalties)
-    return decompose(X, speech, noise_source(X, settings, rng), settings)
+    return decompose(X, speech, settings, rng)
 
 
 def _clash(Hex: Node, Hphi: Node, is_comb: np.ndarray, is_voiced: np.ndarray) -> Node:

@@ -10,13 +10,14 @@ import soxr
 from numpy.typing import ArrayLike
 
 from nmfsep.errors import InputError
+from nmfsep.files.writing import MPEG_RATES
 from nmfsep.notebook.markup import Html, data_url, prose
+from nmfsep.signals.spectrogram import RATE
 
 LOUDEST = 0.7  # a decoded MP3 overshoots the peaks that went in
-MP3_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
 
 
-def listen(sounds: Mapping[str, ArrayLike], rate: int = 16000, *, peak: float = 0.0) -> Html:
+def listen(sounds: Mapping[str, ArrayLike], rate: int = RATE, *, peak: float = 0.0) -> Html:
     """A row of labelled players with one gain, so that a quieter sound stays quieter.
 
     Each sound is (samples,) or (channels, samples). The largest sample of the row sets the gain.
@@ -49,8 +50,8 @@ def _checked(label: str, sound: ArrayLike) -> np.ndarray:
 
 def _mp3(audio: np.ndarray, rate: int) -> bytes:
     samples = audio.T
-    if rate not in MP3_RATES:
-        samples, rate = soxr.resample(samples, rate, MP3_RATES[-1]), MP3_RATES[-1]
+    if rate not in MPEG_RATES:
+        samples, rate = soxr.resample(samples, rate, MPEG_RATES[-1]), MPEG_RATES[-1]
     file = io.BytesIO()
     # Light compression: the artefacts that one hears should be the method's.
     soundfile.write(

@@ -11,9 +11,9 @@ import numpy as np
 from nmfsep.errors import InputError
 from nmfsep.files.audio import read_audio
 from nmfsep.signals.samples import scale_noise
+from nmfsep.signals.spectrogram import RATE as RATE
 
 DATA = Path(__file__).parents[2] / "data"
-RATE = 16_000
 SPEAKERS = ("allison", "june", "carlo", "reader", "narrator", "herald")
 NOISES = ("cafe", "train", "wind", "waves", "birds")
 NOTES = ("C4", "E4", "G4")
