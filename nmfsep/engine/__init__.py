@@ -11,6 +11,7 @@ from nmfsep.engine.expressions import Fixed, Free, Node
 from nmfsep.engine.fitting import fit
 from nmfsep.engine.gradients import gradient_parts
 from nmfsep.engine.likeness import Agreement, Closeness, Correlation, Cosine, Decorrelation
+from nmfsep.engine.lognormal import LogNormal
 from nmfsep.engine.penalties import (
     ConcaveSparsity,
     Penalty,
@@ -30,6 +31,7 @@ __all__ = [
     "Divergence",
     "Fixed",
     "Free",
+    "LogNormal",
     "Node",
     "Penalty",
     "RatioSmoothness",

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from nmfsep.engine.divergence import Divergence
 from nmfsep.engine.expressions import Factor, Free, Node, Sum, is_count
 from nmfsep.engine.least_squares import LeastSquaresUpdate, is_least_squares
+from nmfsep.engine.lognormal import Coordinates, NewtonStepper
 from nmfsep.engine.penalties import Penalty
 from nmfsep.engine.updates import UPDATES, Stepper, TextbookUpdate
 from nmfsep.errors import InputError
@@ -89,7 +90,7 @@ def fit(
     if update == "fast" and order is None and is_least_squares(terms, free):
         rule = LeastSquaresUpdate(divergences[0], *free)
     else:
-        steppers = [[Stepper(factor, terms, exponent) for factor in group] for group in groups]
+        steppers = [[_stepper(factor, terms, exponent) for factor in group] for group in groups]
         rule = UPDATES[update](steppers, terms)
 
     costs = [rule.cost()]
@@ -100,6 +101,12 @@ def fit(
         if iteration >= PATIENCE and abs(costs[-1 - PATIENCE] - cost) < tolerance * abs(cost):
             break
     return np.array(costs)
+
+
+def _stepper(factor: Free, terms: Sequence[Penalty], exponent: float | None) -> Stepper:
+    if isinstance(factor, Coordinates):
+        return NewtonStepper(factor, terms)
+    return Stepper(factor, terms, exponent)
 
 
 def _is_equation(item: object) -> bool:

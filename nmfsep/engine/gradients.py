@@ -7,7 +7,7 @@ from nmfsep.engine.penalties import Penalty
 
 
 def gradient_parts(factor: Node, terms: Sequence[Penalty]) -> tuple[Part, Part]:
-    """The negative and positive parts of the cost's gradient for one factor.
+    """The negative and positive parts of the cost's gradient for one factor, or any other node.
 
     Each term's two parts are pulled back through the formula, from the top down to the factor.
     """
@@ -21,7 +21,8 @@ def gradient_parts(factor: Node, terms: Sequence[Penalty]) -> tuple[Part, Part]:
         if factor in term.node.below:
             receive(term.node, *term.parts())
     # The youngest node has already heard from everything that is built on it.
-    while isinstance(node := max(parts, key=lambda node: node.birth), Operation):
+    while (node := max(parts, key=lambda node: node.birth)) is not factor:
+        assert isinstance(node, Operation)
         above = parts.pop(node)
         for side, operand in enumerate(node.operands):
             if factor in operand.below:

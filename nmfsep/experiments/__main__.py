@@ -1,4 +1,4 @@
-"""Remake the default voice, one of the book's tables of measurements, or the benchmark."""
+"""Remake the default voice, the prior, a table of measurements, or the benchmark."""
 
 import argparse
 from collections.abc import Callable, Iterator, Sequence
@@ -16,11 +16,13 @@ from nmfsep.experiments.constraint_tuning import tune_variant
 from nmfsep.experiments.corpus import voice_recordings
 from nmfsep.experiments.envelopes import envelopes
 from nmfsep.experiments.peers import PEERS
+from nmfsep.experiments.prior import forms, gather
 from nmfsep.experiments.quality import quality
 from nmfsep.experiments.thesis import variants
 from nmfsep.experiments.tuning import tune
 from nmfsep.experiments.waits import WAITS, wait
 from nmfsep.files.atomic import replacing
+from nmfsep.models.population import POPULATION_PATH
 from nmfsep.models.voice import DEFAULT_PATH
 from nmfsep.tasks.learning import learn
 
@@ -29,6 +31,8 @@ OURS = ("deformed", "fixed", "semi-supervised")
 TABLES: dict[str, tuple[Callable[..., Iterator[dict[str, Any]]], Sequence[str]]] = {
     "tuning": (partial(tune, jobs=-1), (*OURS, "supervised")),
     "constraint-tuning": (partial(tune_variant, jobs=-1), list(variants())),
+    "plca-tuning": (partial(tune_variant, jobs=-1, beta=1), ("fixed", "prior")),
+    "prior-forms": (forms, ("all",)),
     "quality": (partial(quality, jobs=-1), (*OURS, *PEERS)),
     "separation-speed": (speed.separation_speed, ("RNNoise", *OURS)),
     "constraint-speed": (speed.constraint_speed, ("all",)),
@@ -41,7 +45,7 @@ TABLES: dict[str, tuple[Callable[..., Iterator[dict[str, Any]]], Sequence[str]]]
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m nmfsep.experiments", description=__doc__)
-    parser.add_argument("name", choices=["voice", "benchmark", *TABLES])
+    parser.add_argument("name", choices=["voice", "prior", "benchmark", *TABLES])
     parser.add_argument("--corpus", type=Path, required=True)
     parser.add_argument("--out", type=Path, default=Path("book/results"))
     parser.add_argument("--skip", nargs="+", default=[], metavar="PART", help="leave unmeasured")
@@ -50,6 +54,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         parser.exit(1, f"{options.corpus} is not the corpus: it has no speech/train\n")
     if options.name == "voice":
         learn(*recordings).save(DEFAULT_PATH)
+        return
+    if options.name == "prior":
+        gather(options.corpus).save(POPULATION_PATH)
         return
 
     if options.name == "benchmark":

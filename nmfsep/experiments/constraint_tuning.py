@@ -30,6 +30,9 @@ WEIGHTS: Ladders = {
     "decorrelation": (1e-11, 1e-10, 1e-9, 1e-8, 1e-7),
     "reciprocity": (0.03, 0.1, 0.3, 1, 3, 10),
     "identity": (1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2),
+    "prior_weight": (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3),
+    "components": (4, 8, 16, 32, 64),
+    "shrinkage": (0.15, 0.3, 0.5, 0.7, 0.85, 1),
     "smoothness": (1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3),
     **{name: LADDERS[name] for name in ("gain_span", "iterations", "toll")},
 }
@@ -47,9 +50,9 @@ def validation_pairs(corpus: Path) -> Iterator[tuple[Case, list[Speaker]]]:
         yield Case(f"{target.name}-{turn}", target.name, kind, speech, noise), drawn
 
 
-def tune_variant(corpus: Path, name: str, jobs: int) -> Iterator[dict[str, Any]]:
+def tune_variant(corpus: Path, name: str, jobs: int, **changes: Any) -> Iterator[dict[str, Any]]:
     """Raise the mean SDR by moving the weights that the variant uses. Yields every trial."""
-    pairs, variant = list(validation_pairs(corpus)), variants()[name]
+    pairs, variant = list(validation_pairs(corpus)), variants()[name] | changes
     ladders = {setting: ladder for setting, ladder in WEIGHTS.items() if variant.get(setting)}
     # A higher toll suits a shorter fit, and moving one at a time would miss that.
     starts = [variant | {"iterations": n, "toll": toll} for n in (3, 2, 4) for toll in (0.6, 0.8)]

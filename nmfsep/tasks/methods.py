@@ -10,6 +10,7 @@ from nmfsep.errors import InputError
 from nmfsep.models.deformation import fit_deformed
 from nmfsep.models.dictionaries import fit_dictionaries
 from nmfsep.models.mixture import Decomposition
+from nmfsep.models.prior import PriorSettings, fit_prior
 from nmfsep.models.settings import PRESETS, DeformationSettings, Settings, SourceFilterSettings
 from nmfsep.models.source_filter import fit_source_filter
 
@@ -70,6 +71,7 @@ METHODS = {
     ),
     "identity": _constrained(smoothness=1e-6, identity=1e-4),
     "reciprocity-identity": _constrained(smoothness=1e-6, reciprocity=1, identity=1e-5),
+    "prior": Method(fit_prior, PriorSettings(**asdict(_FIXED))),
 }
 DEFAULT_METHOD = "deformed"
 MOST_VOICES = 20
