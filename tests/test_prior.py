@@ -1,5 +1,7 @@
 """The learnt prior: its step, what it learns from a population, and the method built on it."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 import soundfile
@@ -11,7 +13,7 @@ from nmfsep.cli import main
 from nmfsep.engine import LogNormal
 from nmfsep.engine.divergence import Divergence
 from nmfsep.engine.lognormal import NewtonStepper
-from nmfsep.experiments import corpus
+from nmfsep.experiments import corpus, thesis
 from nmfsep.experiments.prior import gather, speaker_shapes
 from nmfsep.models.population import (
     GRID,
@@ -27,6 +29,7 @@ from nmfsep.models.population import (
 from nmfsep.models.voice import default_voice
 from nmfsep.notebook import recordings
 from nmfsep.signals.samples import resample
+from nmfsep.tasks.methods import METHODS
 
 RATE = 16000
 CASE = recordings.mixture("allison", "waves")
@@ -182,3 +185,7 @@ def test_the_command_takes_a_telephone_voice_of_one_cluster(tmp_path):
 def test_a_bad_setting_is_named(change):
     with pytest.raises(InputError, match=next(iter(change))):
         separate(SHORT, RATE, "prior", **change)
+
+
+def test_the_method_has_the_settings_that_were_tuned_and_tested():
+    assert thesis.variants()["prior"] == {"method": "prior", **asdict(METHODS["prior"].settings)}

@@ -17,6 +17,7 @@ from nmfsep.cli import main
 from nmfsep.experiments import design, thesis
 from nmfsep.experiments.protocol import THESIS_SPEAKERS, Protocol, choose_speakers
 from nmfsep.experiments.runner import read_results
+from nmfsep.experiments.store import read_settings
 from nmfsep.files.corpora import Speaker, read_speakers
 from nmfsep.notebook import recordings
 from nmfsep.tasks.methods import METHODS
@@ -141,3 +142,25 @@ def test_the_command_needs_no_labels(timit):
     assert main(words.split()) == 0
     scores = thesis.load("out")["table7"]
     assert set(scores.error) == {""} and scores.query("R == 2").sdr.mean() > 4
+
+
+def test_a_folder_from_before_the_prior_prints_and_resumes(timit, monkeypatch, capsys):
+    command = ["experiment", "table6", "--corpus", "TIMIT", "--out", "out", "--jobs", "1"]
+    variants = thesis.variants()
+    with monkeypatch.context() as earlier:
+        earlier.setattr(design, "CONSTRAINTS", ("fixed",))
+        earlier.setattr(thesis, "variants", lambda: {"fixed": variants["fixed"]})
+        assert main(command) == 0
+    lines = Path("out/scores.csv").read_text().splitlines()
+    printed = thesis.summary("thesis", "out")
+    assert "fixed" in printed and "prior" not in printed
+
+    monkeypatch.setattr(design, "CONSTRAINTS", ("fixed", "prior"))
+    assert main(command) == 0
+    assert f"{len(lines) - 1} were already there, 8 are new" in capsys.readouterr().out
+    assert set(lines) < set(Path("out/scores.csv").read_text().splitlines())
+    assert read_settings("out")["variants"] == variants
+
+    variants["prior"]["shrinkage"] = 0.1
+    monkeypatch.setattr(thesis, "variants", lambda: variants)
+    assert main(command) == 1 and "variants.prior.shrinkage is" in capsys.readouterr().err

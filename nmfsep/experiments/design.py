@@ -11,7 +11,7 @@ JOIN = "/"  # between references: no folder's name holds it
 OWN, WOMEN, MEN, ANY = PAIRINGS = ("same speaker", "two women", "two men", "any two")
 YARDSTICKS = ("unprocessed", "oracle")
 SNRS = ("-6", "0", "6")
-CONSTRAINTS = ("fixed", "small-gain", "correlation", "cosine", "reciprocity", "deformed")
+CONSTRAINTS = ("fixed", "small-gain", "correlation", "cosine", "reciprocity", "deformed", "prior")
 AT_0_DB = ("smooth", "decorrelation", "reciprocity-from-one", "frozen-reciprocity")
 MOST_REFERENCES = 5
 

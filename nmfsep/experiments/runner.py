@@ -35,6 +35,7 @@ class Experiment(NamedTuple):
     measure: Callable[[dict[str, str]], dict[str, float]]  # is pickled and sent to the workers
     scores: Sequence[str]
     settings: dict[str, Any]
+    growing: Sequence[str] = ()  # settings that are tables, to which a later version may add
 
 
 class Report(NamedTuple):
@@ -78,7 +79,8 @@ def run(
     columns = list(experiment.rows[0])
     wanted = dict.fromkeys(tuple(row[name] for name in columns) for row in experiment.rows)
     task = partial(_measure_batch, experiment.measure, columns, experiment.scores)
-    with opened(Path(out), columns, experiment.scores, experiment.settings) as store:
+    settings, growing = experiment.settings, experiment.growing
+    with opened(Path(out), columns, experiment.scores, settings, growing) as store:
         missing = [key for key in wanted if key not in store.results]
         there = len(wanted) - len(missing)
         if missing:

@@ -47,7 +47,7 @@ class Store:
     def add(self, results: Sequence[Result], command: str) -> None:
         if command not in self.record["commands"]:
             self.record["commands"].append(command)
-            _replace(self.folder / SETTINGS, (json.dumps(self.record, indent=2) + "\n").encode())
+        _replace(self.folder / SETTINGS, (json.dumps(self.record, indent=2) + "\n").encode())
         first = not self.results
         self.results.update((result.key, result) for result in results)
         if first:
@@ -69,10 +69,22 @@ class Store:
 
 @contextmanager
 def opened(
-    folder: Path, keys: Sequence[str], scores: Sequence[str], settings: dict[str, Any]
+    folder: Path,
+    keys: Sequence[str],
+    scores: Sequence[str],
+    settings: dict[str, Any],
+    growing: Sequence[str] = (),
 ) -> Iterator[Store]:
-    """Take a folder for this process alone, unless its rows were made in another way."""
-    record = {"format": FORMAT, "keys": keys, "scores": scores, "settings": settings}
+    """Take a folder for this process alone, unless its rows were made in another way.
+
+    A `growing` setting is a table, and may have entries that the folder has not met yet.
+    """
+    record: dict[str, Any] = {
+        "format": FORMAT,
+        "keys": keys,
+        "scores": scores,
+        "settings": settings,
+    }
     record = json.loads(json.dumps(record), parse_constant=str)  # strict JSON has no infinity
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -83,6 +95,9 @@ def opened(
         raise InputError(f"cannot keep results in {folder}: {error.strerror}") from error
     with lock:
         stored = _read_record(folder) or {**record, "commands": []}
+        for name in growing:
+            if isinstance(known := stored["settings"].get(name), dict):
+                stored["settings"][name] = record["settings"][name] | known
         for part in ("settings", "keys", "scores"):
             for name, there, here in _differences(stored[part], record[part], part):
                 raise InputError(

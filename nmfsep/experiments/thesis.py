@@ -15,13 +15,14 @@ from nmfsep.experiments.store import read_results, read_settings
 from nmfsep.files.corpora import read_noises, read_speakers
 
 TABLES = (*(f"table{number}" for number in range(1, 8)), "grid")
+WITHOUT_PENALTIES = ("fixed", "free", "prior")
 
 
 def variants() -> dict[str, dict[str, Any]]:
     """Each variant's method and all of its settings, so that no default reaches the results."""
     file = tomllib.loads(Path(__file__).with_name("thesis.toml").read_text(encoding="utf-8"))
     return {
-        name: file["shared"] | ({} if name in ("fixed", "free") else file["deformation"]) | own
+        name: file["shared"] | ({} if name in WITHOUT_PENALTIES else file["deformation"]) | own
         for name, own in file["variants"].items()
     }
 
@@ -47,7 +48,7 @@ def experiment(name: str, corpus: Path, noises: Path | None = None) -> Experimen
     wanted = [{key: row[key] for key in KEYS} for row in rows(name, protocol.cast)]
     # The rows of one mixture go together, so that a worker prepares it once.
     wanted.sort(key=lambda row: (row["target"], row["sentence"], row["noise"], row["snr"]))
-    return Experiment(wanted, protocol.measure, SCORES, settings)
+    return Experiment(wanted, protocol.measure, SCORES, settings, growing=["variants"])
 
 
 def load(folder: str | Path) -> dict[str, pd.DataFrame]:
