@@ -23,6 +23,10 @@ parts:
     chapters:
       - file: book/08-cofactorization
       - file: book/09-who-spoke-when
+  - caption: Learning from many voices
+    numbered: 1
+    chapters:
+      - file: book/10-learning-the-deformation
   - caption: In a course
     chapters:
       - file: book/teachers

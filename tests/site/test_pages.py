@@ -49,7 +49,7 @@ BAD_MATHS = "[data-mjx-error], [data-mml-node=mtext][fill=red], .math:not(:has(m
 
 
 def is_chapter(name):
-    return name.startswith("0")
+    return name[0].isdigit()
 
 
 @cache
