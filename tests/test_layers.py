@@ -8,7 +8,8 @@ import pytest
 import nmfsep
 
 PACKAGE = Path(nmfsep.__file__).parent
-LAYERS = ["engine", "signals", "files", "models", "tasks", "experiments", "notebook", "cli"]
+LAYERS = ["engine", "signals", "files", "models", "tasks", "experiments", "training"]
+LAYERS += ["notebook", "cli"]
 
 
 def imports(folder):
@@ -40,4 +41,4 @@ def test_importing_loads_nothing_heavy():
     code = "import sys, nmfsep.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "nmfsep" in loaded
-    assert not {"librosa", "matplotlib", "sklearn", "pandas", "av"} & set(loaded)
+    assert not {"librosa", "matplotlib", "sklearn", "pandas", "av", "jax"} & set(loaded)

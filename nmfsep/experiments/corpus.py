@@ -25,6 +25,7 @@ CLIPS = ("rain", "sea-waves", "helicopter", "fire-crackling", "chainsaw", "clock
 STEADY_KINDS = ("city", "bike", "babble", "rumble", "hiss", "city", "babble", *CLIPS)
 SUDDEN_KINDS = ("dog-bark", "chirps", "rooster", "baby-cry", "chirps", "person-sneeze")
 SUDDEN_CLIPS = set(SUDDEN_KINDS) - {"chirps"}
+UNHEARD_KINDS = ("bike", "helicopter", "rooster")  # kept out of the networks' training
 SAMPLE = 2 * RATE
 
 
@@ -75,11 +76,12 @@ def validation(
     snrs: tuple[float, ...],
     seconds: float,
     kinds: tuple[str, ...] = STEADY_KINDS,
+    speakers: tuple[str, ...] = (*HELD_OUT, *HELD_OUT_UNLABELLED),
 ) -> Iterator[Case]:
     """Mixtures of training voices and training noises only, the same at every call."""
     rng = np.random.default_rng([count, round(seconds)])
-    speakers = cycle((*HELD_OUT, *HELD_OUT_UNLABELLED))
-    for index, speaker, kind, snr in zip(range(count), speakers, cycle(kinds), cycle(snrs)):
+    turns = zip(range(count), cycle(speakers), cycle(kinds), cycle(snrs))
+    for index, speaker, kind, snr in turns:
         speech = _excerpt(_all_speech(corpus, speaker), round(seconds * RATE), rng)
         sample, rest = np.split(training_noise(corpus, kind, len(speech) + SAMPLE, rng), [SAMPLE])
         if kind in SUDDEN_CLIPS:  # the rest of its clip may be silent, so take another
