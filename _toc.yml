@@ -27,6 +27,7 @@ parts:
     numbered: 1
     chapters:
       - file: book/10-learning-the-deformation
+      - file: book/11-deep-nmf
   - caption: In a course
     chapters:
       - file: book/teachers

@@ -27,7 +27,7 @@ def test_an_empty_list_changes_nothing():
 @pytest.mark.parametrize(
     "method, penalties, said",
     [
-        ("fixed", lambda D, W, frames: [], "no deformation"),
+        ("fixed", lambda D, W, frames: [], "no penalties"),
         ("deformed", [], "must be a function"),
         ("deformed", lambda D, W, frames: nmfsep.Sparsity(D), "must return a list"),
         ("deformed", lambda D, W, frames: [nmfsep.Sparsity(nmfsep.Free(W))], "no equation uses"),

@@ -12,9 +12,10 @@ import pytest
 from nmfsep.experiments import corpus, debates, design, thesis
 from nmfsep.experiments.constraint_tuning import WEIGHTS
 from nmfsep.experiments.debate_corpus import CONDITIONS, SPLITS, STAGING
+from nmfsep.experiments.peers import MASK_NETWORK_SETTINGS
 from nmfsep.experiments.quality import TEST_SETS, score_case
 from nmfsep.experiments.store import read_results, read_settings
-from nmfsep.experiments.tuning import LADDERS
+from nmfsep.experiments.tuning import BEST_SDR, LADDERS, MASK_LADDERS, MERIT
 from nmfsep.tasks.methods import DEFAULT_METHOD, METHODS
 
 RESULTS = Path(__file__).parents[1] / "book/results"
@@ -39,12 +40,22 @@ def test_each_variant_is_what_its_tuning_kept(name):
         assert variant == {"method": name, **asdict(METHODS[name].settings)}
 
 
-def test_the_default_is_the_best_variant_with_one_voice():
-    def merit(name):
-        return pd.read_csv(RESULTS / f"constraint-tuning/{name}.csv").query("kept").merit.max()
+@pytest.mark.parametrize(
+    ("network", "settings"),
+    [("deep", METHODS["deep"].settings), ("mask-network", MASK_NETWORK_SETTINGS)],
+)
+def test_each_networks_mask_is_what_tuning_kept(network, settings):
+    best = pd.read_csv(RESULTS / f"mask-tuning/{network}.csv").query("kept").iloc[-1]
+    assert all(best[name] == getattr(settings, name) for name in MASK_LADDERS)
 
-    names = [name for name, variant in thesis.variants().items() if not variant.get("identity")]
-    assert max(names, key=merit) == DEFAULT_METHOD
+
+def test_the_default_is_the_best_method_on_validation():
+    rows = pd.concat(map(pd.read_csv, RESULTS.glob("validation/*.csv")))
+    rows = rows[rows.method.isin(METHODS)]
+    means = rows.assign(sdr=rows.sdr.clip(upper=BEST_SDR)).groupby(["method", "set"])
+    means = means[["sdr", "pesq"]].mean().unstack()
+    merit = sum(MERIT.get(f"{name}_{score}", 0) * means[score, name] for score, name in means)
+    assert len(merit) == 5 and merit.idxmax() == DEFAULT_METHOD
 
 
 def test_the_stored_experiment_is_whole_and_has_todays_settings():
@@ -70,7 +81,9 @@ def test_validation_voices_are_not_in_its_babble():
 
 
 @pytest.mark.skipif(not CORPUS, reason="NMFSEP_CORPUS does not name the corpus's folder")
-@pytest.mark.parametrize("method", ["deformed", "fixed", "semi-supervised", "oracle"])
+@pytest.mark.parametrize(
+    "method", ["deep", "prior", "deformed", "fixed", "semi-supervised", "mask-network", "oracle"]
+)
 @pytest.mark.parametrize("test_set", TEST_SETS)
 def test_stored_scores_can_be_recomputed(method, test_set):
     stored = pd.read_csv(RESULTS / f"quality/{method}.csv").set_index(["set", "case"])
@@ -81,7 +94,12 @@ def test_stored_scores_can_be_recomputed(method, test_set):
 
 @pytest.mark.parametrize(
     ("row", "method"),
-    [("Unprocessed", "unprocessed"), ("nmfsep", "deformed"), ("RNNoise", "RNNoise")],
+    [
+        ("Unprocessed", "unprocessed"),
+        ("nmfsep", "deep"),
+        ("nmfsep, hand-made", "deformed"),
+        ("RNNoise", "RNNoise"),
+    ],
 )
 def test_the_readme_quotes_the_stored_scores(row, method):
     means = pd.read_csv(RESULTS / f"quality/{method}.csv").groupby("set")[["sdr", "pesq"]].mean()

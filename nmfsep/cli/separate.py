@@ -20,7 +20,7 @@ from nmfsep.models.settings import PRESETS
 from nmfsep.models.voice import Voice, default_voice
 from nmfsep.signals.samples import resample
 from nmfsep.tasks.blocks import Separator
-from nmfsep.tasks.methods import DEFAULT_METHOD, METHODS, choose
+from nmfsep.tasks.methods import METHODS, choose, default_method
 from nmfsep.tasks.separation import prepare
 
 # What each output is called in a folder, after the recording's own name.
@@ -35,8 +35,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", dest="speech", metavar="OUT", help="by default, IN.speech.wav")
     add("--save-noise", dest="noise", metavar="OUT", help="also write what was taken out")
     add("--picture", metavar="OUT", help="also draw the spectrograms")
-    about = "one of %(choices)s; default: %(default)s"
-    add("--method", choices=METHODS, default=DEFAULT_METHOD, metavar="METHOD", help=about)
+    about = "one of %(choices)s; default: deep, or deformed for a preset or setting that needs it"
+    add("--method", choices=METHODS, metavar="METHOD", help=about)
     about = "from nmfsep learn; repeat it for the identity methods"
     add("--voice", type=Path, action="append", default=[], metavar="VOICE.npz", help=about)
     about = "change one of the manual's settings; may be repeated"
@@ -68,7 +68,8 @@ def run(options: argparse.Namespace) -> int:
     inputs = [*plan, *options.voice, *filter(None, [options.noise_sample])]
     refuse_clashes(inputs, [path for outputs in plan.values() for path in outputs.values()])
     voices = [Voice.load(path) for path in options.voice] or [default_voice()]
-    method, preset, settings = options.method, options.preset, dict(options.set)
+    preset, settings = options.preset, dict(options.set)
+    method = options.method or default_method(preset, settings)
     choose(method, preset, settings, len(voices))  # refuse once, at once
     noise = read_audio(options.noise_sample) if options.noise_sample else None
 

@@ -17,9 +17,9 @@ from nmfsep.experiments.corpus import voice_recordings
 from nmfsep.experiments.envelopes import envelopes
 from nmfsep.experiments.peers import PEERS
 from nmfsep.experiments.prior import forms, gather
-from nmfsep.experiments.quality import quality
+from nmfsep.experiments.quality import VALIDATION_SETS, clean_speech, quality
 from nmfsep.experiments.thesis import variants
-from nmfsep.experiments.tuning import tune
+from nmfsep.experiments.tuning import tune, tune_mask
 from nmfsep.experiments.waits import WAITS, wait
 from nmfsep.files.atomic import replacing
 from nmfsep.models.population import POPULATION_PATH
@@ -27,14 +27,20 @@ from nmfsep.models.voice import DEFAULT_PATH
 from nmfsep.tasks.learning import learn
 
 OURS = ("deformed", "fixed", "semi-supervised")
+LEARNT = ("deep", "prior")
+NETWORK = "mask-network"
+DENOISERS = ("RNNoise", "noisereduce", "log-MMSE", NETWORK)
 # Name: what measures one part of the table, and the parts.
 TABLES: dict[str, tuple[Callable[..., Iterator[dict[str, Any]]], Sequence[str]]] = {
     "tuning": (partial(tune, jobs=-1), (*OURS, "supervised")),
+    "mask-tuning": (partial(tune_mask, jobs=-1), ("deep", NETWORK)),
     "constraint-tuning": (partial(tune_variant, jobs=-1), list(variants())),
     "plca-tuning": (partial(tune_variant, jobs=-1, beta=1), ("fixed", "prior")),
     "prior-forms": (forms, ("all",)),
-    "quality": (partial(quality, jobs=-1), (*OURS, *PEERS)),
-    "separation-speed": (speed.separation_speed, ("RNNoise", *OURS)),
+    "validation": (partial(quality, jobs=-1, sets=VALIDATION_SETS), (*LEARNT, *OURS)),
+    "quality": (partial(quality, jobs=-1), (*LEARNT, *OURS, *PEERS)),
+    "clean": (clean_speech, ("deep", "deformed")),
+    "separation-speed": (speed.separation_speed, (*DENOISERS, *LEARNT, *OURS)),
     "constraint-speed": (speed.constraint_speed, ("all",)),
     "nmf-speed": (speed.nmf_speed, speed.PEER_STARTS),
     "euclidean-speed": (speed.euclidean_speed, speed.PEER_SOLVERS),

@@ -33,10 +33,10 @@ def _races(speedups: pd.Series, least: float) -> str:
     return f"{speedups.mean():.1f} times on average, least {speedups.min():.1f}; {slow}"
 
 
-def _separation(rows: pd.DataFrame) -> Judged:
+def _separation(method: str, least: float, rows: pd.DataFrame) -> Judged:
     speed = rows.set_index("method").times_real_time
-    ratio = speed["deformed"] / speed["RNNoise"]
-    return f"{ratio:.1f} times; {speed['deformed']:.0f} times real time", ratio >= 5
+    ratio = speed[method] / speed["RNNoise"]
+    return f"{ratio:.1f} times; {speed[method]:.0f} times real time", ratio >= least
 
 
 def _decodes(rows: pd.DataFrame) -> Judged:
@@ -102,7 +102,16 @@ GOALS = (
         ["cd", "mu"],
         _against_both_solvers,
     ),
-    Goal("separate", "5 times RNNoise", "separation-speed", ["RNNoise", "deformed"], _separation),
+    *(
+        Goal(
+            f"separate, {method}",
+            f"{least} times RNNoise",
+            "separation-speed",
+            ["RNNoise", method],
+            partial(_separation, method, least),
+        )
+        for method, least in (("deep", 2), ("deformed", 5))
+    ),
     _wait("diarize, 8 minutes of 720p", "at most twice a plain decode", "diarize", _decodes),
     _wait("diarize, the same", "30 times real time", "diarize", _real_time),
     _wait(

@@ -10,11 +10,12 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from nmfsep.experiments.corpus import SUDDEN_KINDS, Case, validation
+from nmfsep.experiments.peers import MASK_NETWORK_SETTINGS
+from nmfsep.experiments.quality import VALIDATION_SETS, estimate
 from nmfsep.experiments.search import Ladders, search
 from nmfsep.signals.spectrogram import RATE
 from nmfsep.tasks.methods import METHODS
 from nmfsep.tasks.scoring import pesq, sdr
-from nmfsep.tasks.separation import separate
 
 LADDERS: Ladders = {
     "toll": (0, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.1, 1.5),
@@ -34,6 +35,11 @@ LADDERS: Ladders = {
     "coherence": (0, 0.03, 0.1, 0.3, 1),
     "gain_span": (1, 2, 4, 8, 16),
     "ratio_smoothness": (0, 0.03, 0.3),
+}
+MASK_LADDERS: Ladders = {
+    "noise_boost": LADDERS["noise_boost"],
+    "mask_exponent": (0.5, 0.6, 0.7, 0.8, 0.9, 1),
+    "mask_floor": (0, 0.01, 0.02, 0.05),
 }
 # Name: how many mixtures, their signal-to-noise ratios in dB, and their length in seconds.
 SETS: dict[str, tuple[Any, ...]] = {
@@ -62,6 +68,16 @@ def tune(corpus: Path, method: str, jobs: int) -> Iterator[dict[str, Any]]:
             yield {"method": method, **trial}
 
 
+def tune_mask(corpus: Path, network: str, jobs: int) -> Iterator[dict[str, Any]]:
+    """The same for a trained network's mask, on speakers and noises that it has not trained on."""
+    sets = {name: list(cases(corpus)) for name, cases in VALIDATION_SETS.items()}
+    start = METHODS[network].settings if network in METHODS else MASK_NETWORK_SETTINGS
+    with Parallel(jobs, batch_size=8) as parallel:
+        evaluate = partial(_evaluate, sets, network, parallel)
+        for trial in search([asdict(start)], MASK_LADDERS, evaluate):
+            yield {"method": network, **trial}
+
+
 def _evaluate(
     sets: dict[str, list[Case]], method: str, parallel: Parallel, settings: dict[str, Any]
 ) -> dict[str, float]:
@@ -69,13 +85,13 @@ def _evaluate(
     for name, cases in sets.items():
         rows = parallel(delayed(_score)(case, name, method, settings) for case in cases)
         scores |= dict(zip((f"{name}_sdr", f"{name}_pesq"), np.mean(rows, axis=0), strict=False))
-    return {"merit": sum(MERIT[name] * scores[name] for name in MERIT), **scores}
+    return {"merit": sum(MERIT.get(name, 0) * scores[name] for name in scores), **scores}
 
 
 def _score(case: Case, kind: str, method: str, settings: dict[str, Any]) -> Sequence[Any]:
-    sample = case.noise_sample if method == "supervised" else None
-    result = separate(case.speech + case.noise, RATE, method, noise_sample=sample, **settings)
-    ratio = min(sdr(case.speech, result.speech), BEST_SDR)
+    sample = {"noise_sample": case.noise_sample} if method == "supervised" else {}
+    speech = estimate(case, method, **sample, **settings)
+    ratio = min(sdr(case.speech, speech), BEST_SDR)
     if f"{kind}_pesq" not in MERIT:
         return [ratio]
-    return [ratio, pesq(case.speech, result.speech, RATE, wide=kind == "mild")]
+    return [ratio, pesq(case.speech, speech, RATE, wide=kind == "mild")]

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nmfsep.errors import InputError
-from nmfsep.models.settings import Settings
+from nmfsep.models.settings import MaskSettings
 from nmfsep.signals.levels import dip_depth
 
 DIP_SPAN = 2  # seconds in which speech has at least one dip
@@ -24,7 +24,7 @@ def wiener_mask(
     return floor + (1 - floor) * np.fmax(share, 0)
 
 
-def spare_clean_speech(mask: np.ndarray, powers: np.ndarray, settings: Settings) -> np.ndarray:
+def spare_clean_speech(mask: np.ndarray, powers: np.ndarray, settings: MaskSettings) -> np.ndarray:
     """Open a mask that would remove more than the recording's noise can account for.
 
     The noise bases take something from any recording, even a clean one. But a steady noise would

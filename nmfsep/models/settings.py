@@ -28,6 +28,7 @@ MOST = {
     "beta": 2,
     "adaptation": 10,
     "random_start": 5,
+    "voice_trust": 2,
     **dict.fromkeys(("knee", "headroom", "clean_depth", "mask_exponent"), inf),
     **dict.fromkeys(("noise_span", "phone_span", "gain_span"), inf),
 }
@@ -36,21 +37,12 @@ MOST_OVERLAP = 64  # hops in a window: the spectrogram's size grows with it
 
 
 @dataclass(frozen=True)
-class Settings:
-    """What all the models share."""
+class MaskSettings:
+    """What every method has: the spectrogram that it sees, and the mask that it gives."""
 
     window: int = WINDOW  # samples at 16 kHz; other rates keep the same duration
     hop: int = HOP
     knee: float = 2000  # Hz: bins at f are pooled in bands of (f / knee)**2; inf pools none
-    beta: float = 0
-    iterations: int = 3
-    update: str = "fast"
-    noise_bases: int = 8
-    noise_span: float = 0.6  # seconds between the knots of the noise's activations
-    headroom: float = float("inf")  # a band this many times too loud for speech starts as noise
-    toll: float = 0.6  # the price of explaining something as speech
-    toll_offset: float = 3  # in noise floors: the level above which that price falls
-    adaptation: float = 0.35  # how fast the toll falls as the recording gets cleaner
     noise_boost: float = 8  # the mask takes the noise to be this many times stronger
     mask_exponent: float = 0.6
     mask_floor: float = 0
@@ -78,6 +70,21 @@ class Settings:
     def frames(self, seconds: float) -> float:
         """A duration, in frames."""
         return seconds * RATE / self.hop
+
+
+@dataclass(frozen=True)
+class Settings(MaskSettings):
+    """What the models that are fitted by iteration share."""
+
+    beta: float = 0
+    iterations: int = 3
+    update: str = "fast"
+    noise_bases: int = 8
+    noise_span: float = 0.6  # seconds between the knots of the noise's activations
+    headroom: float = float("inf")  # a band this many times too loud for speech starts as noise
+    toll: float = 0.6  # the price of explaining something as speech
+    toll_offset: float = 3  # in noise floors: the level above which that price falls
+    adaptation: float = 0.35  # how fast the toll falls as the recording gets cleaner
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ KNEE = 1500
 BANDS = Bands(frequencies(), KNEE)
 CENTRES = BANDS.pool(BANDS.frequencies[:, None])[:, 0]  # Hz
 ROWS = len(CENTRES)
-MASK_EXPONENT = 0.8
+MASK_EXPONENT = 0.8  # in training
 TINY = 1e-12
 
 
@@ -57,8 +57,8 @@ def unfold(weights: Weights, X: Array, floor: Array, D: Array = 1) -> list[Estim
         for_H, for_D, for_Dn = update_ratios(X, estimates[-1])
         wish = xp.log(for_H)
         state = think(weights, layer, state + weights[f"read{layer}"] @ wish)
-        # In logarithms: H *= ratio**exponent * correction, with nearby frames' ratios too.
-        log_H += along_time(weights[f"exponents{layer}"], wish) + answer(weights, layer, state)
+        update = along_time(weights[f"exponents{layer}"], wish)
+        log_H += update + answer(weights, layer, state)
         D = D * for_D ** weights[f"D_exponent{layer}"]
         Dn = Dn * for_Dn ** weights[f"Dn_exponent{layer}"]
         estimates.append(estimate(log_H, D, Dn))

@@ -22,7 +22,7 @@ from nmfsep.notebook.widgets import BUILDING_SITE, explore
 from nmfsep.signals.spectrogram import RATE
 from nmfsep.tasks.separation import Separation, separate
 
-METHODS = ("deformed", "fixed", "semi-supervised")
+METHODS = ("deep", "deformed", "fixed", "semi-supervised")
 MOST_SAMPLES = 6_000_000  # over all channels: the download has to travel inside the page
 PARTS = {  # by what follows the W or the H in a factor's name
     "ex": ("Excitation", "excitation"),

@@ -8,7 +8,7 @@ from scipy import fft
 
 from nmfsep.models.masks import spare_clean_speech, wiener_mask
 from nmfsep.models.mixture import Decomposition
-from nmfsep.models.settings import Settings
+from nmfsep.models.settings import MaskSettings
 from nmfsep.signals.bands import Bands
 from nmfsep.signals.levels import sounding_frames
 from nmfsep.signals.spectrogram import RATE, frequencies, istft, stft
@@ -19,7 +19,7 @@ DEEPEST = 1e-9  # of the mean power: an empty bin is raised to this
 class Masker:
     """Masks audio at its own rate, so that nothing is lost to resampling."""
 
-    def __init__(self, rate: float, settings: Settings) -> None:
+    def __init__(self, rate: float, settings: MaskSettings) -> None:
         self.settings = settings
         self.window = fft.next_fast_len(round(settings.window * rate / RATE))
         self.hop = max(round(settings.hop * rate / RATE), 1)

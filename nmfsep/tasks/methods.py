@@ -7,17 +7,24 @@ from typing import Any, NamedTuple
 
 from nmfsep.engine import Free
 from nmfsep.errors import InputError
+from nmfsep.models.deep import DeepSettings, fit_deep
 from nmfsep.models.deformation import fit_deformed
 from nmfsep.models.dictionaries import fit_dictionaries
 from nmfsep.models.mixture import Decomposition
 from nmfsep.models.prior import PriorSettings, fit_prior
-from nmfsep.models.settings import PRESETS, DeformationSettings, Settings, SourceFilterSettings
+from nmfsep.models.settings import (
+    PRESETS,
+    DeformationSettings,
+    MaskSettings,
+    Settings,
+    SourceFilterSettings,
+)
 from nmfsep.models.source_filter import fit_source_filter
 
 
 class Method(NamedTuple):
     model: Callable[..., Decomposition]
-    settings: Settings
+    settings: MaskSettings
 
 
 _DEFORMED = DeformationSettings(
@@ -55,6 +62,7 @@ def _constrained(**changes: Any) -> Method:
 
 
 METHODS = {
+    "deep": Method(fit_deep, DeepSettings()),
     "deformed": Method(fit_deformed, _DEFORMED),
     "fixed": Method(fit_source_filter, _FIXED),
     "free": Method(partial(fit_source_filter, filters=Free), _FIXED),
@@ -73,8 +81,14 @@ METHODS = {
     "reciprocity-identity": _constrained(smoothness=1e-6, reciprocity=1, identity=1e-5),
     "prior": Method(fit_prior, PriorSettings(**asdict(_FIXED))),
 }
-DEFAULT_METHOD = "deformed"
+DEFAULT_METHOD = "deep"
 MOST_VOICES = 20
+
+
+def default_method(preset: str, changes: dict[str, Any], penalties: object = None) -> str:
+    """Deep NMF, or the best hand-made model for options that only such a model has."""
+    suits = preset == "fast" and penalties is None and set(changes) <= {*_names(DEFAULT_METHOD)}
+    return DEFAULT_METHOD if suits else "deformed"
 
 
 def choose(method: str, preset: str, changes: dict[str, Any], voices: int) -> Method:
@@ -83,7 +97,9 @@ def choose(method: str, preset: str, changes: dict[str, Any], voices: int) -> Me
         if name not in table:
             raise InputError(f"the {kind} must be one of {', '.join(table)}, not {name!r}")
     model, settings = METHODS[method]
-    known = [item.name for item in fields(settings)]
+    known = _names(method)
+    if PRESETS[preset] and "window" not in known:
+        raise InputError(f"{method} has the sizes that it was trained with, so it takes no preset")
     if unknown := [name for name in changes if name not in known]:
         raise InputError(f"{method} has no setting {unknown[0]!r}; it has {', '.join(known)}")
     sizes = {name: value for name, value in PRESETS[preset].items() if name in known}
@@ -94,3 +110,7 @@ def choose(method: str, preset: str, changes: dict[str, Any], voices: int) -> Me
     elif voices != 1:
         raise InputError(f"{method} takes one voice, not {voices}: only identity takes several")
     return Method(model, settings)
+
+
+def _names(method: str) -> list[str]:
+    return [item.name for item in fields(METHODS[method].settings) if item.init]

@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 from nmfsep.errors import InputError
 from nmfsep.models.deformation import OwnPenalties
 from nmfsep.models.dictionaries import learn_dictionary
-from nmfsep.models.settings import DeformationSettings, Settings
+from nmfsep.models.settings import DeformationSettings, MaskSettings, Settings
 from nmfsep.models.voice import Voice, default_voice
 from nmfsep.showing import Shown
 from nmfsep.signals.samples import as_audio
 from nmfsep.tasks.blocks import Block, Separator
 from nmfsep.tasks.masking import Masker
-from nmfsep.tasks.methods import DEFAULT_METHOD, choose
+from nmfsep.tasks.methods import choose, default_method
 
 VoiceOrPath = Voice | str | Path
 
@@ -32,7 +32,7 @@ class Separation(Shown):
     speech: np.ndarray
     noise: np.ndarray
     rate: int
-    settings: Settings
+    settings: MaskSettings
     _first: Block
     _separator: Separator | None = None  # if there are more blocks
 
@@ -49,7 +49,7 @@ class Separation(Shown):
 
     @property
     def costs(self) -> np.ndarray:
-        """The first block's cost at the start, then after each iteration."""
+        """The first block's cost at the start, then after each iteration or layer."""
         return self._first.costs
 
     @cached_property
@@ -63,7 +63,7 @@ class Separation(Shown):
 def separate(
     audio: ArrayLike,
     rate: int,
-    method: str = DEFAULT_METHOD,
+    method: str | None = None,
     *,
     voice: VoiceOrPath | list[Any] | None = None,
     noise_sample: ArrayLike | None = None,
@@ -81,9 +81,11 @@ def separate(
     rate
         Samples per second.
     method
-        The source/filter model with envelopes that are ``"deformed"`` to suit the recording,
-        ``"fixed"`` as learnt, or ``"free"``; or plain NMF, ``"semi-supervised"`` or
-        ``"supervised"``. The manual lists the thesis's deformations, such as ``"reciprocity"``.
+        ``"deep"``, the trained source/filter model; the hand-made one, with envelopes that are
+        ``"deformed"`` to suit the recording, ``"fixed"`` as learnt, or ``"free"``; or plain NMF,
+        ``"semi-supervised"`` or ``"supervised"``. The manual lists more deformations, such as
+        ``"prior"``. The default is ``"deep"``, or ``"deformed"`` if you give `penalties`, another
+        `preset` or a setting that ``"deep"`` does not have.
     voice
         From `nmfsep.learn`, or the path of a saved one. By default, an average voice.
         The identity methods take a list of them.
@@ -96,11 +98,12 @@ def separate(
     preset
         The model's sizes: ``"fast"``, or ``"thesis"`` for those of Doras (2016).
     seed
-        Starts the noise bases.
+        Starts the noise bases. ``"deep"`` draws nothing at random.
     **settings
-        Changes to the method's settings, such as ``toll=0``. The manual lists them.
+        Changes to the method's settings, such as ``mask_floor=0.1``. The manual lists them.
     """
     audio = as_audio(audio, rate)
+    method = default_method(preset, settings, penalties) if method is None else method
     separator = prepare(rate, method, voice, noise_sample, penalties, preset, seed, settings)
     channels = np.atleast_2d(audio)
     speech = np.empty_like(channels)
@@ -129,13 +132,13 @@ def prepare(
         raise InputError("the supervised method needs a noise sample, and no other takes one")
     if penalties is not None:
         if not isinstance(chosen, DeformationSettings):
-            raise InputError(f"{method} has no deformation to put penalties on")
+            raise InputError(f"{method} takes no penalties of your own")
         if not callable(penalties):
             raise InputError("penalties must be a function of D, W and frames that returns a list")
         model = partial(model, own=penalties)
     masker = Masker(rate, chosen)
     model = partial(model, bands=masker.bands, voices=voices, settings=chosen)
-    if noise_sample is not None:
+    if noise_sample is not None and isinstance(chosen, Settings):
         noise_sample = as_audio(noise_sample, rate, name="the noise sample")
         if not noise_sample.any():
             raise InputError("the noise sample is silent")
