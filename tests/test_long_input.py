@@ -56,9 +56,9 @@ def test_blocks_follow_a_noise_that_changes(monkeypatch):
     rumble = np.convolve(hiss, np.hanning(16), "same")
     noises = [scale_noise(speech, noise, 0) for noise in (hiss, rumble)]
     audio = speech + np.where(np.arange(len(speech)) < 14 * RATE, *noises)
-    in_blocks = sdr(speech, separate(audio, RATE).speech)
+    in_blocks = sdr(speech, separate(audio, RATE, "deformed").speech)
     monkeypatch.setattr(blocks, "WHOLE_SECONDS", 30)
-    assert in_blocks > sdr(speech, separate(audio, RATE).speech) + 1
+    assert in_blocks > sdr(speech, separate(audio, RATE, "deformed").speech) + 1
 
 
 def test_blocks_that_disagree_are_faded_into_each_other(monkeypatch):

@@ -41,7 +41,7 @@ class DeepSettings(MaskSettings):
     mask_exponent: float = 0.7
     clean_depth: float = float("inf")  # the pauses between barks are deep too
     layers: int = 3
-    voice_trust: float = 0.5  # D starts at the voice's departure from the average, to this power
+    voice_trust: float = 0.25  # how far D starts towards a voice's timbre
 
 
 def read_weights(path: str | Path) -> dict[str, np.ndarray]:
