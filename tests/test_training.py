@@ -9,7 +9,7 @@ import pytest
 import soundfile
 from jax.test_util import check_grads
 
-from nmfsep import read_audio
+from nmfsep import InputError, read_audio
 from nmfsep.experiments.corpus import HELD_OUT, UNHEARD_KINDS
 from nmfsep.models.deep import read_weights, shipped_weights
 from nmfsep.models.unfolding import BANDS, unfold
@@ -51,6 +51,15 @@ def test_examples_are_seeded_and_run_from_loud_noise_to_clean():
     assert [each.X.mean() for each in drawn] == pytest.approx([1] * 300, rel=1e-4)
     shares = [each.speech.mean() for each in drawn]
     assert min(shares) < 0.01 and np.isclose(shares, 1, atol=1e-3).any()
+
+
+@pytest.mark.parametrize(
+    ("voices", "noises"),
+    [([], [[HISS]]), ([VOICE], []), ([VOICE], [[0 * HISS]]), ([VOICE], [[HISS[None]]])],
+)
+def test_material_that_cannot_be_mixed_is_refused(voices, noises):
+    with pytest.raises(InputError, match="train"):
+        mixtures.Material(voices, noises)
 
 
 def test_the_distortion_by_bands_is_the_complex_spectrograms():

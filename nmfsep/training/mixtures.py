@@ -10,6 +10,7 @@ from scipy import fft, sparse
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import fftconvolve
 
+from nmfsep.errors import InputError
 from nmfsep.models.network import FRAMES, quiet_level
 from nmfsep.models.unfolding import BANDS
 from nmfsep.signals.samples import resample
@@ -48,6 +49,13 @@ class Material:
     voices: Sequence[np.ndarray]
     noises: Sequence[Sequence[np.ndarray]]
     frames: int = FRAMES
+
+    def __post_init__(self) -> None:
+        groups = [self.voices, *self.noises]
+        if not self.noises or not all(any(map(np.any, sounds)) for sounds in groups):
+            raise InputError("training needs a voice and noises, and no kind may be all silent")
+        if any(np.ndim(sound) != 1 for sounds in groups for sound in sounds):
+            raise InputError("recordings to train on must be mono, shaped (samples,)")
 
     def examples(self, rng: Generator) -> Iterator[Example]:
         """Random pairs from one pool of voices and noises."""
