@@ -13,7 +13,8 @@ from nmfsep.experiments.corpus import Case
 from nmfsep.experiments.log_mmse import log_mmse
 from nmfsep.experiments.peers import MASK_NETWORK, PEERS
 from nmfsep.models.deep import WEIGHTS_PATH, read_weights
-from nmfsep.models.network import FRAMES, along_time, quiet_level, stretches
+from nmfsep.models.mixture import quiet_level
+from nmfsep.models.network import FRAMES, along_time, stretches
 from nmfsep.models.settings import DeformationSettings
 from nmfsep.models.unfolding import ROWS, unfold, update_ratios
 from nmfsep.notebook import recordings

@@ -25,9 +25,8 @@ def log_mmse(audio: np.ndarray) -> np.ndarray:
         evidence = np.exp(-power / noise * SPEECH_SNR / (1 + SPEECH_SNR))
         presence = 1 / (1 + (1 + SPEECH_SNR) * evidence)
         lately = 0.9 * lately + 0.1 * presence
-        presence = np.where(
-            lately > 0.99, np.minimum(presence, 0.99), presence
-        )  # or it would stall
+        # Where speech seems never to stop, the noise's estimate would stall.
+        presence = np.where(lately > 0.99, np.minimum(presence, 0.99), presence)
         noise = noise + 0.2 * (1 - presence) * (power - noise)
         snr = MEMORY * speech / noise + (1 - MEMORY) * np.maximum(power / noise - 1, 0)
         wiener = 1 - 1 / (1 + np.maximum(snr, LEAST_SNR))

@@ -12,8 +12,8 @@ from nmfsep.experiments.corpus import Case
 from nmfsep.experiments.log_mmse import log_mmse
 from nmfsep.models.deep import DeepSettings, read_weights
 from nmfsep.models.masks import wiener_mask
-from nmfsep.models.mixture import Decomposition
-from nmfsep.models.network import plain_mask, quiet_level, stretches
+from nmfsep.models.mixture import Decomposition, quiet_level
+from nmfsep.models.network import plain_mask, stretches
 from nmfsep.models.unfolding import MASK_EXPONENT
 from nmfsep.signals.samples import resample
 from nmfsep.signals.spectrogram import RATE, istft, power, stft

@@ -62,20 +62,22 @@ BEST_SDR = 30  # dB; beyond this nobody hears a gain
 def tune(corpus: Path, method: str, jobs: int) -> Iterator[dict[str, Any]]:
     """Search from the method's defaults. Yields every trial."""
     sets = {name: list(validation(corpus, *recipe)) for name, recipe in SETS.items()}
-    with Parallel(jobs, batch_size=8) as parallel:
-        evaluate = partial(_evaluate, sets, method, parallel)
-        for trial in search([asdict(METHODS[method].settings)], LADDERS, evaluate):
-            yield {"method": method, **trial}
+    return _trials(method, asdict(METHODS[method].settings), LADDERS, sets, jobs)
 
 
 def tune_mask(corpus: Path, network: str, jobs: int) -> Iterator[dict[str, Any]]:
     """The same for a trained network's mask, on speakers and noises that it has not trained on."""
     sets = {name: list(cases(corpus)) for name, cases in VALIDATION_SETS.items()}
     start = METHODS[network].settings if network in METHODS else MASK_NETWORK_SETTINGS
+    return _trials(network, asdict(start), MASK_LADDERS, sets, jobs)
+
+
+def _trials(
+    method: str, start: dict[str, Any], ladders: Ladders, sets: dict[str, list[Case]], jobs: int
+) -> Iterator[dict[str, Any]]:
     with Parallel(jobs, batch_size=8) as parallel:
-        evaluate = partial(_evaluate, sets, network, parallel)
-        for trial in search([asdict(start)], MASK_LADDERS, evaluate):
-            yield {"method": network, **trial}
+        for trial in search([start], ladders, partial(_evaluate, sets, method, parallel)):
+            yield {"method": method, **trial}
 
 
 def _evaluate(

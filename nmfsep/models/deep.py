@@ -9,8 +9,8 @@ import numpy as np
 
 from nmfsep.engine import Free, divergence, fit
 from nmfsep.errors import InputError
-from nmfsep.models.mixture import Decomposition
-from nmfsep.models.network import Weights, quiet_level, stretches
+from nmfsep.models.mixture import Decomposition, quiet_level
+from nmfsep.models.network import Weights, stretches
 from nmfsep.models.settings import MaskSettings
 from nmfsep.models.unfolding import (
     BANDS,

@@ -48,6 +48,12 @@ class Floor(NamedTuple):
     gain: np.ndarray  # a row
 
 
+def quiet_level(X: np.ndarray) -> np.ndarray:
+    """A column: the power that each band is above most of the time."""
+    position = int(FLOOR_QUANTILE * X.shape[1])
+    return np.partition(X, position, axis=1)[:, position, None]
+
+
 def noise_floor(X: np.ndarray, settings: Settings) -> Floor:
     """The level that X is above most of the time.
 
@@ -57,8 +63,7 @@ def noise_floor(X: np.ndarray, settings: Settings) -> Floor:
     span = max(int(settings.frames(PEAK_SPAN)), 1)
     background = grey_opening(np.log(X).mean(axis=0), span)
     gain = np.exp(background - np.median(background))[None]
-    position = int(FLOOR_QUANTILE * X.shape[1])
-    return Floor(np.partition(X / gain, position, axis=1)[:, position, None], gain)
+    return Floor(quiet_level(X / gain), gain)
 
 
 def intrusions(X: np.ndarray, floor: Floor, speech: Node, settings: Settings) -> np.ndarray:

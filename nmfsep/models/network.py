@@ -10,8 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from nmfsep.models.mixture import FLOOR_QUANTILE
-
 Array = Any  # numpy's or JAX's
 Weights = Mapping[str, Array]
 
@@ -37,12 +35,6 @@ def stretches(frames: int) -> list[tuple[slice, np.ndarray]]:
     for span in spans:
         total[span] += bell
     return [(span, bell / total[span]) for span in spans]
-
-
-def quiet_level(X: np.ndarray) -> np.ndarray:
-    """A column: the power that each band is above most of the time."""
-    position = int(FLOOR_QUANTILE * X.shape[1])
-    return np.partition(X, position, axis=1)[:, position, None]
 
 
 def first_state(weights: Weights, X: Array, floor: Array) -> Array:

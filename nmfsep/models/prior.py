@@ -44,8 +44,7 @@ def fit_prior(
     """Split a power spectrogram X of unit mean, with ``log D = expected + directions @ z``."""
     [voice] = voices
     W = bands.pool(voice.at(voice.envelopes, bands.frequencies))
-    centres = bands.pool(bands.frequencies[:, None])[:, 0]
-    mean, directions = deformations(voice, centres, settings)
+    mean, directions = deformations(voice, bands.centres, settings)
     expected = np.exp(mean)
     expected *= W.sum(axis=0) / (expected * W).sum(axis=0)  # each phone keeps its level
     # The toll presses all speech down. Without a level to give way, z would bend the shapes.

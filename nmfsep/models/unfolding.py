@@ -12,7 +12,7 @@ from nmfsep.signals.spectrogram import frequencies
 
 KNEE = 1500
 BANDS = Bands(frequencies(), KNEE)
-CENTRES = BANDS.pool(BANDS.frequencies[:, None])[:, 0]  # Hz
+CENTRES = BANDS.centres
 ROWS = len(CENTRES)
 MASK_EXPONENT = 0.8  # in training
 TINY = 1e-12

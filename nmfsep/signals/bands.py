@@ -17,6 +17,11 @@ class Bands:
         self._starts = np.array(starts[:-1])
         self._widths = np.diff(self._starts, append=len(frequencies))
 
+    @property
+    def centres(self) -> np.ndarray:
+        """Each band's mean frequency in Hz."""
+        return self.pool(self.frequencies[:, None])[:, 0]
+
     def pool(self, bins: np.ndarray) -> np.ndarray:
         """From one row per bin to one row per band, in float32."""
         sums = np.add.reduceat(bins, self._starts, axis=0)

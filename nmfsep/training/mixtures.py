@@ -11,7 +11,8 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import fftconvolve
 
 from nmfsep.errors import InputError
-from nmfsep.models.network import FRAMES, quiet_level
+from nmfsep.models.mixture import quiet_level
+from nmfsep.models.network import FRAMES
 from nmfsep.models.unfolding import BANDS
 from nmfsep.signals.samples import resample
 from nmfsep.signals.spectrogram import HOP, RATE, stft
